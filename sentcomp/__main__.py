@@ -1,0 +1,5 @@
+import sys
+
+from sentcomp.cli import main
+
+sys.exit(main())
