@@ -1,0 +1,155 @@
+"""Orbax checkpoints under `checkpoints/STEP`, each with a checksum and the run's progress."""
+
+import dataclasses
+import logging
+import math
+import time
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from etils import epath
+from jax.experimental import multihost_utils
+from jaxtyping import PyTree
+from orbax.checkpoint import v1 as ocp
+
+from opnet_jax.training.config import TrainingError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    best_step: int | None = None
+    best_loss: float | None = None
+    evaluations_since_best: int = 0
+
+    def record_evaluation(self, loss: float) -> None:
+        if loss < (math.inf if self.best_loss is None else self.best_loss):
+            self.best_step, self.best_loss, self.evaluations_since_best = self.step, loss, 0
+        else:
+            self.evaluations_since_best += 1
+
+
+def saved_steps(workdir: epath.Path) -> list[int]:
+    folder = workdir / "checkpoints"
+    names = [path.name for path in folder.iterdir()] if folder.exists() else []
+    return sorted(int(name) for name in names if name.isdecimal())
+
+
+def _path(workdir: epath.Path, step: int) -> epath.Path:
+    return workdir / "checkpoints" / str(step)
+
+
+def _checksum(tree: PyTree) -> int:
+    checksum = 0
+    for leaf in jax.tree.leaves(tree):
+        checksum = zlib.crc32(np.asarray(leaf).tobytes(), checksum)
+    return checksum
+
+
+def _load(
+    workdir: epath.Path, step: int, like: dict[str, PyTree]
+) -> tuple[dict[str, PyTree], Progress]:
+    """Loads the named parts with the shardings of `like`, whatever devices saved them."""
+    abstract = jax.tree.map(
+        lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding), like
+    )
+    try:
+        parts = ocp.load_checkpointables(_path(workdir, step), {**abstract, "progress": None})
+        record = parts.pop("progress")
+        if any(_checksum(tree) != record["checksums"][name] for name, tree in parts.items()):
+            raise ValueError("its checksum does not match")
+        return parts, Progress(**record["progress"])
+    except Exception as error:  # Orbax and TensorStore raise many kinds for a damaged file
+        cause = (str(error).splitlines() or [type(error).__name__])[0][:120]
+        raise TrainingError(f"checkpoint {step} is damaged ({cause})") from error
+
+
+def load_latest(workdir: epath.Path, like: dict[str, PyTree]) -> tuple[dict[str, PyTree], Progress]:
+    """The newest checkpoint that is whole."""
+    steps = saved_steps(workdir)
+    for step in reversed(steps):
+        try:
+            return _load(workdir, step, like)
+        except TrainingError as error:
+            if step == steps[0]:
+                raise TrainingError(f"{workdir} has no readable checkpoint: {error}") from error
+            logger.warning("%s; falling back to the one before", error)
+    raise TrainingError(f"{workdir} has no checkpoint yet")
+
+
+def load_parameters(workdir: epath.Path, which: str | int, like: PyTree) -> PyTree:
+    """The parameters to decode with, at "best", "latest" or a step."""
+    wanted = {"parameters": like}
+    if isinstance(which, str):
+        parts, progress = load_latest(workdir, wanted)
+        best = progress.best_step
+        if which == "latest" or best in (None, progress.step) or best not in saved_steps(workdir):
+            return parts["parameters"]
+        which = best
+    if which not in (steps := saved_steps(workdir)):
+        raise TrainingError(f"{workdir} has no checkpoint {which}; it has {steps}")
+    return _load(workdir, which, wanted)[0]["parameters"]
+
+
+def set_aside_after(workdir: epath.Path, step: int) -> None:
+    """Renames the damaged checkpoints after `step`, which the run is about to write again."""
+    damaged = [later for later in saved_steps(workdir) if later > step]
+    multihost_utils.sync_global_devices("listed damaged checkpoints")
+    if jax.process_index() == 0:
+        for later in damaged:
+            _path(workdir, later).rename(workdir / f"damaged-{later}-{int(time.time())}")
+    multihost_utils.sync_global_devices("moved damaged checkpoints")
+
+
+@dataclasses.dataclass
+class _LatestAndBest:
+    count: int
+    progress: Progress
+
+    def should_preserve(self, checkpoints: Sequence[Any], *, context: Any) -> list[bool]:
+        kept = {*sorted(c.step for c in checkpoints)[-self.count :], self.progress.best_step}
+        return [checkpoint.step in kept for checkpoint in checkpoints]
+
+
+class Saver:
+    def __init__(self, workdir: epath.Path, keep: int, progress: Progress) -> None:
+        self._progress = progress
+        self._checkpointer = ocp.training.Checkpointer(
+            workdir / "checkpoints",
+            save_decision_policy=ocp.training.save_decision_policies.FixedIntervalPolicy(1),
+            preservation_policy=_LatestAndBest(keep, progress),
+            cleanup_tmp_directories=True,
+            lightweight_initialize=True,  # an old checkpoint may have been half deleted
+        )
+
+    def save(self, parts: dict[str, PyTree]) -> None:
+        step = self._progress.step
+        record = {
+            "progress": dataclasses.asdict(self._progress),
+            "checksums": {name: _checksum(tree) for name, tree in parts.items()},
+        }
+        try:
+            saved = self._checkpointer.save_checkpointables(step, {**parts, "progress": record})
+        except Exception as error:  # TensorStore reports a full disk as a ValueError
+            raise TrainingError(
+                f"could not save step {step}: {_cause(error)}; earlier checkpoints are intact"
+            ) from error
+        if not saved:
+            raise TrainingError(f"Orbax declined to save step {step}")
+
+    def close(self) -> None:
+        self._checkpointer.close()
+
+
+def _cause(error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    text = " ".join(str(error).split())
+    known = ("No space left on device", "Disk quota exceeded", "File too large")
+    return next((cause for cause in known if cause in text), text[:200])

@@ -1,0 +1,83 @@
+"""The compiled training step. One code path serves one device, many, or many hosts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+
+from opnet_jax.training.config import TrainConfig, make_optimizer
+
+Metrics = dict[str, Float[Array, ""]]
+# (parameters, batch, key) to the mean loss and its parts. The key is None when evaluating.
+Loss = Callable[[PyTree, PyTree, PRNGKeyArray | None], tuple[Float[Array, ""], Metrics]]
+
+
+class TrainState(NamedTuple):
+    parameters: PyTree
+    optimizer: optax.OptState
+    average: PyTree | None
+
+    @property
+    def for_decoding(self) -> PyTree:
+        return self.parameters if self.average is None else self.average
+
+
+class Stepper:
+    """Parameters are replicated, and a batch is split along its first axis."""
+
+    def __init__(self, loss: Loss, config: TrainConfig, seed: int) -> None:
+        self._loss, self._config, self._seed = loss, config, seed
+        self._optimizer = make_optimizer(config)
+        self._mesh = Mesh(jax.devices(), ("data",))
+        replicated = NamedSharding(self._mesh, PartitionSpec())
+        self._update = jax.jit(self._compute_update, donate_argnums=0, out_shardings=replicated)
+        self._evaluate = jax.jit(self._compute_loss, out_shardings=replicated)
+
+    def start(self, parameters: PyTree) -> TrainState:
+        average = parameters if self._config.average_decay else None
+        state = TrainState(parameters, self._optimizer.init(parameters), average)
+        return jax.tree.map(lambda x: self._place(np.array(x), split=False), state)
+
+    def update(self, state: TrainState, batch: PyTree, index: int) -> tuple[TrainState, Metrics]:
+        """Learns from the run's batch number `index`. The old state must not be used again."""
+        return self._update(state, self._split(batch), index)
+
+    def evaluate(self, state: TrainState, batch: PyTree) -> Metrics:
+        loss, parts = self._evaluate(state.for_decoding, self._split(batch), None)
+        return {"loss": loss, **parts}
+
+    def _split(self, batch: PyTree) -> PyTree:
+        return jax.tree.map(lambda x: self._place(x, split=len(x) % self._mesh.size == 0), batch)
+
+    def _place(self, x: np.ndarray, split: bool) -> Array:
+        # Every host holds the whole array and hands its own devices their parts.
+        sharding = NamedSharding(self._mesh, PartitionSpec("data") if split else PartitionSpec())
+        return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
+
+    def _compute_loss(
+        self, parameters: PyTree, batch: PyTree, key: PRNGKeyArray | None
+    ) -> tuple[Float[Array, ""], Metrics]:
+        cast = jax.tree.map(lambda x: x.astype(self._config.precision), parameters)
+        return self._loss(cast, batch, key)
+
+    def _compute_update(
+        self, state: TrainState, batch: PyTree, index: int
+    ) -> tuple[TrainState, Metrics]:
+        key = jax.random.fold_in(jax.random.key(self._seed), index)
+        (loss, parts), gradients = jax.value_and_grad(self._compute_loss, has_aux=True)(
+            state.parameters, batch, key
+        )
+        updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.parameters)
+        parameters = optax.apply_updates(state.parameters, updates)
+        average = state.average
+        if average is not None:
+            # Early on the average forgets faster, or the random start would linger in it.
+            decay = jnp.minimum(self._config.average_decay, (1 + index) / (10 + index))
+            average = optax.incremental_update(parameters, average, 1 - decay)
+        metrics = {"loss": loss, **parts, "gradient_norm": optax.tree.norm(gradients)}
+        return TrainState(parameters, optimizer, average), metrics
