@@ -1,0 +1,1 @@
+"""Each method behind one interface: lines and a request in, compressions out."""

@@ -1,0 +1,1 @@
+"""Run folders and exported models: their manifest, their lock and their logs."""

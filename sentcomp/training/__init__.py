@@ -1,0 +1,1 @@
+"""From a config and text files to a trained model, for each method."""
