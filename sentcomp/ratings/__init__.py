@@ -1,0 +1,3 @@
+"""Blind human rating, behind `sentcomp rate`."""
+
+__all__: list[str] = []
