@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import logging
 import sys
@@ -32,11 +33,11 @@ def build_public(name: str, download_dir: Path, **settings: Any) -> tuple[Splits
 
     from sentcomp.corpora import builders
 
-    # TFDS prints its progress on standard output, and logs warnings about its own internals.
+    # TFDS prints and logs about its scratch folder and internals; only its progress bars help.
     logging.getLogger("absl").setLevel(logging.ERROR)
     if not sys.stderr.isatty():
         tfds.disable_progress_bar()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
         builder = getattr(builders, PUBLIC_CORPORA[name])(data_dir=scratch, **settings)
         builder.download_and_prepare(
             download_dir=scratch if settings.get("source") else download_dir,

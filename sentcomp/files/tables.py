@@ -15,6 +15,8 @@ from sentcomp.files.header import Header, column_key, find_header, missing_colum
 from sentcomp.files.lines import MAX_LINE_CHARS, StrPath, display_name, read_limited_lines
 
 _JSON_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|$))')
+_COMMENT = re.compile(r"#|//|```")
+_FENCE = "```"  # ends a table that was copied from Markdown
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -84,14 +86,16 @@ def open_any_column(
     name = display_name(path)
     with contextlib.closing(read_limited_lines(path, MAX_RECORD_CHARS)) as stream:
         lines: Iterator[NumberedLine] = enumerate(stream, 1)
-        first = next((line for line in lines if line[1].strip()), None)
-        if first is None:
-            yield _JsonTable(name, iter(()), wanted)
-            return
-        lines = itertools.chain([first], lines)
-        if _JSON_START.match(first[1]):
-            yield _JsonTable(name, lines, wanted)
+        opening: list[NumberedLine] = []  # kept, because a CSV header too can begin with "#"
+        for number, line in lines:
+            opening.append((number, line))
+            if line.strip() and not _COMMENT.match(line):
+                break
+        filled = [line for line in opening if line[1].strip()]
+        if not filled or _JSON_START.match(filled[-1][1]):
+            yield _JsonTable(name, itertools.chain(filled[-1:], lines), wanted)
         else:
+            lines = itertools.chain(opening[opening.index(filled[0]) :], lines)
             header, lines = find_header(name, lines, wanted, numbered_column)
             yield _DelimitedTable(name, lines, header)
 
@@ -117,7 +121,7 @@ class _JsonTable(Table):
 
     def __iter__(self) -> Iterator[Row]:
         for number, line in self._lines:
-            if not line or line.isspace():
+            if not line or line.isspace() or _COMMENT.match(line):
                 continue
             fields = self._parse(number, line)
             if self.column not in fields:
@@ -159,7 +163,7 @@ class _DelimitedTable(Table):
     def __iter__(self) -> Iterator[Row]:
         header, width = self._header, len(self.columns)
         for number, line, cells in read_records(self._lines, header.dialect, width, self.name):
-            if not any(cell.strip() for cell in cells):
+            if line == _FENCE or not any(cell.strip() for cell in cells):
                 continue
             if any(cell.strip() for cell in cells[width:]):
                 raise InputError(

@@ -1,8 +1,10 @@
 """Corpus scores, paired tests and the signature of their settings."""
 
+import dataclasses
 import hashlib
 import json
 import logging
+import unicodedata
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -83,7 +85,7 @@ def describe(examples: Sequence[Example], metrics: Iterable[Metric]) -> str:
 def scorable(
     examples: Sequence[Example], systems: Sequence[Sequence[str]]
 ) -> tuple[list[Example], list[list[str]]]:
-    """The examples that have a reference, and each system's outputs for those."""
+    """The examples that have a reference, and each system's outputs for those, all in NFC."""
     for outputs in systems:
         if len(outputs) != len(examples):
             raise InputError(f"{len(examples):,} sentences but {len(outputs):,} outputs")
@@ -92,4 +94,17 @@ def scorable(
         raise InputError("nothing to score: no sentence has a reference")
     if len(rows) < len(examples):
         logger.warning("left out %d sentence(s) with no reference", len(examples) - len(rows))
-    return [examples[row] for row in rows], [[texts[row] for row in rows] for texts in systems]
+    composed = [
+        dataclasses.replace(
+            example,
+            text=_compose(example.text),
+            references=tuple(map(_compose, example.references)),
+        )
+        for example in (examples[row] for row in rows)
+    ]
+    return composed, [[_compose(texts[row]) for row in rows] for texts in systems]
+
+
+def _compose(text: str) -> str:
+    """An accent stored apart from its letter would split the word."""
+    return unicodedata.normalize("NFC", text)

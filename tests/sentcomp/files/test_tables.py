@@ -23,6 +23,9 @@ def upper_cased(tmp_path, content):
         ('id\ttext\n1\t"a b\n2\tc"\n3\t"d" e\n', 'id\ttext\n1\t"A B\n2\tC"\n3\t"D" E\n'),
         ('id\ttext\n"x"\t"a"\n2\t"b\nc"\n', 'id\ttext\n"x"\t"A"\n2\t"B\nC"\n'),
         ('{"n":[1],"text":"é"}\n\n{"text":null}', '{"n": [1], "text": "É"}\n{"text": null}\n'),
+        ('```csv\nid,text\n1,"a, b"\n```', CLEAN),
+        ('// exported\n{"text": "a"}', '{"text": "A"}\n'),
+        ("#,text\n1,a", "#,text\n1,A\n"),
         ("", ""),
     ],
 )

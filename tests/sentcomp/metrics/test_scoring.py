@@ -34,6 +34,10 @@ def test_identical_non_latin_text_gets_full_marks(text):
     assert scores == pytest.approx(dict.fromkeys(QUALITY, 100))
 
 
+def test_a_decomposed_accent_is_the_same_word():
+    assert evaluate([example("a naïve plan", "naïve")], ["nai\u0308ve"])["word_f1"] == 100
+
+
 def test_the_brevity_penalty_applies_with_unequal_numbers_of_references():
     reference = "a b c d e f g h i j"
     examples = [example("x", reference), example("x", reference, reference + " k")]
