@@ -24,7 +24,7 @@ def load_weights(
         from opnet_jax.training.checkpoints import load_parameters
         from opnet_jax.training.config import TrainingError
 
-        like = {name: jnp.zeros(shape) for name, shape in shapes.items()}
+        like = {name: jnp.asarray(np.zeros(shape, np.float32)) for name, shape in shapes.items()}
         try:
             return load_parameters(folder, "best" if checkpoint is None else checkpoint, like)
         except TrainingError as error:
@@ -41,5 +41,8 @@ def load_weights(
 
 
 def save_weights(folder: epath.Path, weights: Mapping[str, Array], dtype: str) -> None:
+    for name, array in weights.items():
+        if np.abs(array).max(initial=0) > np.finfo(dtype).max:
+            raise InputError(f"the weights of {name} overflow {dtype}; use --precision float32")
     arrays = {name: np.asarray(array).astype(dtype) for name, array in weights.items()}
     write_whole(folder / _WEIGHTS, safetensors.numpy.save(arrays))
