@@ -1,11 +1,12 @@
 """Orbax checkpoints under `checkpoints/STEP`, each with a checksum and the run's progress."""
 
+import contextlib
 import dataclasses
 import logging
 import math
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
@@ -15,7 +16,7 @@ from jax.experimental import multihost_utils
 from jaxtyping import PyTree
 from orbax.checkpoint import v1 as ocp
 
-from opnet_jax.training.config import TrainingError
+from opnet_jax.training.config import TrainingError, non_finite
 
 logger = logging.getLogger(__name__)
 
@@ -38,11 +39,28 @@ class Progress:
 def saved_steps(workdir: epath.Path) -> list[int]:
     folder = workdir / "checkpoints"
     names = [path.name for path in folder.iterdir()] if folder.exists() else []
-    return sorted(int(name) for name in names if name.isdecimal())
+    steps = sorted(int(name) for name in names if name.isdecimal())
+    if "://" in str(workdir):  # a bucket cannot rename, so Orbax marks a finished save instead
+        return [step for step in steps if (_path(workdir, step) / "commit_success.txt").exists()]
+    return steps
 
 
 def _path(workdir: epath.Path, step: int) -> epath.Path:
     return workdir / "checkpoints" / str(step)
+
+
+@contextlib.contextmanager
+def _quiet_orbax() -> Iterator[None]:
+    """Orbax logs a failure's tracebacks before raising it, and the caller reports the cause."""
+    loggers = [logging.getLogger(name) for name in ("absl", "asyncio")]
+    levels = [noisy.level for noisy in loggers]
+    for noisy in loggers:
+        noisy.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for noisy, level in zip(loggers, levels, strict=True):
+            noisy.setLevel(level)
 
 
 def _checksum(tree: PyTree) -> int:
@@ -52,6 +70,7 @@ def _checksum(tree: PyTree) -> int:
     return checksum
 
 
+@_quiet_orbax()
 def _load(
     workdir: epath.Path, step: int, like: dict[str, PyTree]
 ) -> tuple[dict[str, PyTree], Progress]:
@@ -89,9 +108,13 @@ def load_parameters(workdir: epath.Path, which: str | int, like: PyTree) -> PyTr
     if isinstance(which, str):
         parts, progress = load_latest(workdir, wanted)
         best = progress.best_step
-        if which == "latest" or best in (None, progress.step) or best not in saved_steps(workdir):
+        if which == "latest" or best is None or best == progress.step:
             return parts["parameters"]
-        which = best
+        try:
+            return _load(workdir, best, wanted)[0]["parameters"]
+        except TrainingError as error:
+            logger.warning("%s; using step %d instead of the best", error, progress.step)
+            return parts["parameters"]
     if which not in (steps := saved_steps(workdir)):
         raise TrainingError(f"{workdir} has no checkpoint {which}; it has {steps}")
     return _load(workdir, which, wanted)[0]["parameters"]
@@ -118,6 +141,7 @@ class _LatestAndBest:
 
 
 class Saver:
+    @_quiet_orbax()
     def __init__(self, workdir: epath.Path, keep: int, progress: Progress) -> None:
         self._progress = progress
         self._checkpointer = ocp.training.Checkpointer(
@@ -128,8 +152,11 @@ class Saver:
             lightweight_initialize=True,  # an old checkpoint may have been half deleted
         )
 
+    @_quiet_orbax()
     def save(self, parts: dict[str, PyTree]) -> None:
         step = self._progress.step
+        if not all(np.isfinite(np.asarray(leaf)).all() for leaf in jax.tree.leaves(parts)):
+            raise non_finite("parameters", step)
         record = {
             "progress": dataclasses.asdict(self._progress),
             "checksums": {name: _checksum(tree) for name, tree in parts.items()},
@@ -143,8 +170,10 @@ class Saver:
         if not saved:
             raise TrainingError(f"Orbax declined to save step {step}")
 
+    @_quiet_orbax()
     def close(self) -> None:
-        self._checkpointer.close()
+        with contextlib.suppress(Exception):  # Orbax raises again what `save` has reported
+            self._checkpointer.close()
 
 
 def _cause(error: BaseException) -> str:

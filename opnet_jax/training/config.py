@@ -11,6 +11,13 @@ class TrainingError(RuntimeError):
     """A run cannot start or go on. The message is one line that names the cause."""
 
 
+def non_finite(what: str, step: int) -> TrainingError:
+    return TrainingError(
+        f"the {what} became non-finite by step {step}; earlier checkpoints are intact."
+        " Try a lower learning rate in a new run"
+    )
+
+
 @dataclass(frozen=True)
 class TrainConfig:
     steps: int = 10000

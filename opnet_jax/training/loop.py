@@ -4,9 +4,11 @@ import contextlib
 import logging
 import math
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
 import jax
@@ -17,7 +19,7 @@ from jaxtyping import PyTree
 
 from opnet_jax.training import checkpoints
 from opnet_jax.training.checkpoints import Progress
-from opnet_jax.training.config import TrainConfig, TrainingError
+from opnet_jax.training.config import TrainConfig, non_finite
 from opnet_jax.training.steps import Loss, Metrics, Stepper, TrainState
 
 _PROFILED_STEPS = range(20, 25)  # counted from the resume, by when most shapes have compiled
@@ -66,18 +68,19 @@ def train(
     first_step, recent = progress.step, []
     watcher.begin(first_step)
 
-    with _catch_signals() as signals, contextlib.ExitStack() as profiling:
+    with _catch_signals() as signals, contextlib.closing(saver), contextlib.ExitStack() as profiling:
         clock = time.monotonic()
         while True:
             if config.profile and progress.step - first_step == _PROFILED_STEPS.start:
-                profiling.enter_context(jax.profiler.trace(str(workdir / "tensorboard")))
+                profiling.enter_context(_profile(workdir / "tensorboard"))
             for part in range(config.accumulate):
                 index = progress.step * config.accumulate + part
                 state, metrics = stepper.update(state, next(batches), index)
                 recent.append(metrics)
             if len(recent) > 1:
                 jax.block_until_ready(recent[-2])  # stay one batch ahead, so signals act promptly
-            if progress.step - first_step == _PROFILED_STEPS.stop:
+            if config.profile and progress.step - first_step == _PROFILED_STEPS[-1]:
+                jax.block_until_ready(state)
                 profiling.close()
             progress.step += 1
             now = time.monotonic()
@@ -103,7 +106,6 @@ def train(
                 saver.save(_parts(state))
             if signal_number or (reason := _reason_to_stop(config, progress)):
                 break
-    saver.close()
     if signal_number:
         logger.info("stopped by a signal; saved step %d", progress.step)
         raise Interrupted(signal_number)
@@ -146,10 +148,7 @@ def _checked_mean(
     rows = jax.device_get(metrics)
     means = {name: float(np.average([r[name] for r in rows], weights=weights)) for name in rows[0]}
     if not all(map(math.isfinite, means.values())):
-        raise TrainingError(
-            f"the loss became non-finite by step {step}; try a lower learning rate"
-            " (earlier checkpoints are intact)"
-        )
+        raise non_finite("loss", step)
     return means
 
 
@@ -159,6 +158,18 @@ def _agree(seconds: float, signal_number: int) -> tuple[float, int]:
         local = np.array([seconds, signal_number], np.float32)
         seconds, signal_number = multihost_utils.process_allgather(local).max(axis=0)
     return float(seconds), int(signal_number)
+
+
+@contextlib.contextmanager
+def _profile(folder: epath.Path) -> Iterator[None]:
+    """Traces to a local folder and copies from there, as the profiler may not reach a bucket."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with jax.profiler.trace(scratch):
+            yield
+        for trace in filter(Path.is_file, Path(scratch).rglob("*")):
+            copy = folder / trace.relative_to(scratch)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(trace.read_bytes())
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """The compiled training step. One code path serves one device, many, or many hosts."""
 
+import logging
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from opnet_jax.training.config import TrainConfig, make_optimizer
 Metrics = dict[str, Float[Array, ""]]
 # (parameters, batch, key) to the mean loss and its parts. The key is None when evaluating.
 Loss = Callable[[PyTree, PyTree, PRNGKeyArray | None], tuple[Float[Array, ""], Metrics]]
+
+logger = logging.getLogger(__name__)
 
 
 class TrainState(NamedTuple):
@@ -34,6 +37,7 @@ class Stepper:
         self._loss, self._config, self._seed = loss, config, seed
         self._optimizer = make_optimizer(config)
         self._mesh = Mesh(jax.devices(), ("data",))
+        self._warned = False
         replicated = NamedSharding(self._mesh, PartitionSpec())
         self._update = jax.jit(self._compute_update, donate_argnums=0, out_shardings=replicated)
         self._evaluate = jax.jit(self._compute_loss, out_shardings=replicated)
@@ -52,7 +56,16 @@ class Stepper:
         return {"loss": loss, **parts}
 
     def _split(self, batch: PyTree) -> PyTree:
-        return jax.tree.map(lambda x: self._place(x, split=len(x) % self._mesh.size == 0), batch)
+        devices = self._mesh.size
+        uneven = [len(x) for x in jax.tree.leaves(batch) if len(x) % devices]
+        if uneven and not self._warned:
+            self._warned = True
+            logger.warning(
+                "a batch of %d does not split over %d devices, so each computes all of it",
+                uneven[0],
+                devices,
+            )
+        return jax.tree.map(lambda x: self._place(x, split=len(x) % devices == 0), batch)
 
     def _place(self, x: np.ndarray, split: bool) -> Array:
         # Every host holds the whole array and hands its own devices their parts.
@@ -77,7 +90,9 @@ class Stepper:
         average = state.average
         if average is not None:
             # Early on the average forgets faster, or the random start would linger in it.
-            decay = jnp.minimum(self._config.average_decay, (1 + index) / (10 + index))
-            average = optax.incremental_update(parameters, average, 1 - decay)
+            step, part = divmod(index, self._config.accumulate)
+            decay = jnp.minimum(self._config.average_decay, (1 + step) / (10 + step))
+            ends_step = part == self._config.accumulate - 1
+            average = optax.incremental_update(parameters, average, ends_step * (1 - decay))
         metrics = {"loss": loss, **parts, "gradient_norm": optax.tree.norm(gradients)}
         return TrainState(parameters, optimizer, average), metrics

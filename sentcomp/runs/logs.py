@@ -1,5 +1,6 @@
 """What a run shows while it trains: a progress bar, JSON Lines logs and TensorBoard."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Callable, Sequence
@@ -20,9 +21,11 @@ class _Records:
 
     def __init__(self, path: epath.Path, up_to_step: int) -> None:
         self._path = path
-        lines = path.read_text().split("\n")[:-1] if path.exists() else []
-        # Steps after the checkpoint are about to be run again.
-        self._lines = [line for line in lines if json.loads(line)["step"] <= up_to_step]
+        self._lines: list[str] = []
+        for line in path.read_bytes().split(b"\n") if path.exists() else []:
+            with contextlib.suppress(ValueError, KeyError, TypeError):  # a damaged line is dropped
+                if json.loads(line)["step"] <= up_to_step:  # later steps are about to run again
+                    self._lines.append(line.decode())
 
     def add(self, record: dict[str, Any]) -> None:
         self._lines.append(json.dumps(record, ensure_ascii=False))
@@ -41,12 +44,12 @@ class RunLogs:
     def begin(self, step: int) -> None:
         if jax.process_index():
             return
-        from tensorboardX import SummaryWriter
+        from sentcomp.runs.board import Board
 
         self._writing = True
         self._metrics = _Records(self._workdir / "metrics.jsonl", step)
         self._samples = _Records(self._workdir / "samples.jsonl", step)
-        self._board = SummaryWriter(str(self._workdir / "tensorboard"), purge_step=step + 1)
+        self._board = Board(self._workdir / "tensorboard", step + 1)
         self._bar = tqdm(total=self._steps, initial=step, unit="step", disable=None, smoothing=0.02)
 
     def stepped(self, step: int) -> None:
@@ -65,6 +68,7 @@ class RunLogs:
             tqdm.write(f"step {step} of {self._steps}: dev loss {metrics['loss']:.4f}", sys.stderr)
         if not is_remote(self._workdir):
             self._metrics.flush()
+            self._board.flush()
 
     def evaluated(self, step: int, parameters: PyTree) -> None:
         if not self._writing:
@@ -84,4 +88,3 @@ class RunLogs:
     def close(self) -> None:
         if self._writing:
             self._bar.close()
-            self._board.close()

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,7 +50,15 @@ class Manifest:
 
 def as_folder(path: str | os.PathLike[str]) -> epath.Path:
     """An absolute local path, or a `gs://` one."""
-    return epath.Path(path if is_remote(path) else Path(path).expanduser().resolve())
+    if not is_remote(path):
+        return epath.Path(Path(path).expanduser().resolve())
+    if not re.match(r"gs://[^/]", os.fspath(path)):
+        raise InputError(f"{path} is neither a local folder nor gs://BUCKET/FOLDER")
+    import fsspec
+
+    # Other hosts and TensorStore write to the bucket too, so a remembered listing goes stale.
+    fsspec.config.conf.setdefault("gs", {}).setdefault("use_listings_cache", False)
+    return epath.Path(path)
 
 
 def is_remote(path: str | os.PathLike[str]) -> bool:
@@ -70,8 +79,15 @@ def write_whole(path: epath.Path, content: str | bytes) -> None:
         path.write_bytes(data)
         return
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    try:
+        with Path(partial).open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 
 
 def library_versions() -> dict[str, str]:

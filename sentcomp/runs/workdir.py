@@ -26,7 +26,8 @@ class Workdir:
         self._config = json.loads(json.dumps(dataclasses.asdict(config)))
         self._stored = Manifest.read(folder) if (folder / MANIFEST).exists() else None
         if self._stored is None:
-            names = {path.name for path in folder.iterdir()} - {lock.LOCK}
+            paths = folder.iterdir() if folder.exists() else []  # a bucket has no empty folders
+            names = {path.name for path in paths} - {lock.LOCK}
             if names and _UNFINISHED not in names:
                 raise InputError(f"{folder} holds other files; choose an empty or new --workdir")
             return

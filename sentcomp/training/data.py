@@ -45,20 +45,18 @@ class DataConfig:
         )
 
     def load(self, files: Sequence[CorpusFile]) -> list["Corpus"]:
-        return [Corpus(file, self._read(file)[: file.limit]) for file in files]
+        return [Corpus(file, self.read(file)[: file.limit]) for file in files]
 
-    def _read(self, file: CorpusFile) -> list[Example]:
+    def read(self, file: CorpusFile, skip_empty: bool = True) -> list[Example]:
         if file.path in TOY_CORPORA:
             return toy_corpus(file.path)
-        examples = read_pairs(
+        return read_pairs(
             self.find(file.path),
             self.find(file.references) if file.references else None,
             text_column=file.text_column,
             reference_column=file.reference_column,
+            skip_empty=skip_empty,
         )
-        if not examples:
-            raise InputError(f"{file.path} holds no pairs")
-        return examples
 
 
 class Corpus(NamedTuple):

@@ -29,6 +29,10 @@ logger = logging.getLogger(__name__)
 
 def run(tree: settings.Tree, folder: epath.Path) -> None:
     config = settings.build(OpnetConfig, tree)
+    if not 0 <= config.seed < 2**31:
+        raise InputError("seed must be at least 0 and below 2**31")
+    if not config.data.train:
+        raise InputError("data.train names no file")
     training, dev = config.data.load(config.data.train), config.data.load(config.data.dev)
     with open_workdir(folder, config) as workdir:
 
@@ -48,7 +52,9 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
         groups, dev_groups = (
             opnet_data.aligned_groups(c, aligner, config) for c in (training, dev)
         )
-        workdir.establish(fingerprint(training + dev), write_vocabulary)
+        links = [c.file.alignments for c in training + dev if c.file.alignments]
+        alignments = b"".join(config.data.find(path).read_bytes() for path in links)
+        workdir.establish(fingerprint(training + dev, alignments), write_vocabulary)
         blueprint = Blueprint(config.model, Vocabulary.load(folder))
         parameters = blueprint.initialize(config.seed)
         if not checkpoints.saved_steps(folder):

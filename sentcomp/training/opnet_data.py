@@ -54,7 +54,7 @@ def aligned_groups(corpora: Sequence[Corpus], aligner: Aligner, config: OpnetCon
                 links = next(outside) if outside else None
                 if max(len(source), len(target)) > config.batch.max_tokens:
                     skipped += 1
-                else:
+                elif source and target:  # a text of invisible characters has no tokens
                     targets.append((target, aligner(source, target) if links is None else links))
             if targets:
                 groups += [Group(source, targets)] * corpus.file.repeat
@@ -85,10 +85,15 @@ def _outside_links(corpus: Corpus, config: OpnetConfig) -> Iterator[Links]:
     """Reads links between space-separated words, as aligners write them."""
     name = corpus.file.alignments
     lines = list(read_lines(config.data.find(str(name))))
-    pairs = [(e.text, reference) for e in corpus.examples for reference in e.references]
-    if len(lines) < len(pairs) or (len(lines) > len(pairs) and not corpus.file.limit):
+    rows = config.data.read(corpus.file, skip_empty=False)
+    pairs = [(row.text, reference) for row in rows for reference in row.references or [""]]
+    if len(lines) != len(pairs):  # the aligner may not have been given the pairs with an empty side
+        pairs = list(filter(all, pairs))
+    if len(lines) != len(pairs):
         raise InputError(f"{name} has {len(lines)} lines for {len(pairs)} pairs")
-    for number, (line, pair) in enumerate(zip(lines, pairs, strict=False), 1):
+    for number, (line, pair) in enumerate(zip(lines, pairs, strict=True), 1):
+        if not all(pair):
+            continue
         source, target = map(_tokens_of_words, pair)
         try:
             links = parse_links(line)
