@@ -78,7 +78,7 @@ def parse_links(line: str) -> Links:
 def operations(
     source: Sequence[str], target: Sequence[str], links: Links
 ) -> tuple[list[bool], list[int]]:
-    """Which source words are retained, and where each target word is copied from (-1: generated)."""
+    """Which source words are retained, and where each target word is copied from, or -1."""
     source, target = list(map(fold, source)), list(map(fold, target))
     in_target = set(target)
     retained = [word in in_target for word in source]

@@ -114,7 +114,8 @@ def collate(groups: Sequence[Group], vocabulary: Vocabulary, count: int, rows: i
             steps = len(target)
             labels = operations(source, target, links)
             retained[i, j, : len(source)], copied_from[i, j, :steps] = labels
-            previous[i, j, 1 : steps + 1] = [vocabulary.pieces(word) for word in target]
+            if target:
+                previous[i, j, 1 : steps + 1] = [vocabulary.pieces(word) for word in target]
             words[i, j, :steps] = [ids.get(fold(word)) or vocabulary.index(word) for word in target]
             words[i, j, steps] = END
             word_counts[i, j, :steps] = [count_words(word) for word in target]

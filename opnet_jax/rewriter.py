@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from opnet_jax.batch import count_words, encode_sources, padded_length
+from opnet_jax.batch import Sources, count_words, encode_sources, padded_length
 from opnet_jax.config import SearchConfig
 from opnet_jax.model import Model
 from opnet_jax.search import Controls, Lexicon, search
@@ -31,6 +31,14 @@ class Request:
     forbidden: Collection[int] = ()
     banned_words: Collection[str] = ()
     characters: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.tokens:
+            raise ValueError("a request needs at least one token")
+        if not all(0 <= i < len(self.tokens) for i in (*self.required, *self.forbidden)):
+            raise ValueError("a required or forbidden position lies outside the tokens")
+        if self.characters is not None and len(self.characters) != len(self.tokens):
+            raise ValueError("characters needs one cost for each token")
 
 
 class Rewrite(NamedTuple):
@@ -56,8 +64,6 @@ class Rewriter:
         """Each request's rewrites, best first."""
         buckets = defaultdict(list)
         for index, request in enumerate(requests):
-            if not request.tokens:
-                raise ValueError("a request needs at least one token")
             buckets[padded_length(len(request.tokens))].append(index)
         running = []
         for length, indices in buckets.items():
@@ -81,7 +87,7 @@ class Rewriter:
                 ]
         return results
 
-    def _arrays(self, requests: Sequence[Request], length: int) -> tuple[object, Controls]:
+    def _arrays(self, requests: Sequence[Request], length: int) -> tuple[Sources, Controls]:
         count, vocabulary = self._batch_size, self.vocabulary
         sources = encode_sources([r.tokens for r in requests], vocabulary, count, length)
         limits, aim = np.zeros((count, 2), np.int32), np.zeros(count, np.int32)

@@ -15,6 +15,8 @@ from opnet_jax.model import History, Model
 from opnet_jax.vocabulary import END, PAD, START
 
 _SPARE_CANDIDATES = 2  # generated words proposed beyond the beam size, in case some are forbidden
+# A required word that the model rules out would score LOG_ZERO, which drowns every later step.
+_LOWEST_REQUIRED_SCORE = -100.0
 
 
 class Lexicon(NamedTuple):
@@ -85,6 +87,8 @@ class _Searcher:
         if keep_logits is None:
             keep_logits = jnp.full(sources.words.shape, jax.scipy.special.logit(0.7))
         self.keep = jax.nn.sigmoid(keep_logits)
+        deleted = (self.keep == 0) & model.config.delete_mask
+        self.copyable = sources.present & ~controls.forbidden & (controls.required | ~deleted)
         expected = jax.nn.sigmoid(keep_logits + controls.bonus[:, None]) * sources.word_counts
         aim = jnp.where(controls.aim > 0, controls.aim, jnp.round(expected.sum(-1)).astype(int))
         self.aim = jnp.clip(aim, 1, controls.limits[:, 0])
@@ -163,8 +167,8 @@ class _Searcher:
         )
         if not self.model.config.length_signal:
             scores += controls.bonus[:, None, None] * candidates.sizes[..., 0]
-        scores = jnp.where(self._allowed(now, candidates, owed, due), scores, -jnp.inf)
-        return scores, (now._replace(decoder=state), candidates)
+        allowed = self._allowed(now, candidates, scores > -jnp.inf, owed, due)
+        return jnp.where(allowed, scores, -jnp.inf), (now._replace(decoder=state), candidates)
 
     def _source_words(
         self,
@@ -176,7 +180,7 @@ class _Searcher:
     ) -> tuple[Float[Array, "sources beam length"], Int[Array, "sources beam length"]]:
         """Eq. 13 for the source's words, each credited to its likeliest open position."""
         words, positions = self.sources.words, jnp.arange(self.length)
-        is_open = (self.sources.present & ~self.controls.forbidden)[:, None] & ~now.used
+        is_open = self.copyable[:, None] & ~now.used
         is_open &= positions <= due  # a required word cannot be skipped
         if not self.model.config.copies:
             is_open &= positions == due
@@ -192,6 +196,7 @@ class _Searcher:
 
         copies = (by_copying >= by_generating) | (positions == due)
         scores = jnp.logaddexp(by_copying, by_generating)
+        scores = jnp.where(positions == due, jnp.maximum(scores, _LOWEST_REQUIRED_SCORE), scores)
         scores += copies * self.config.keep_weight * self.keep[:, None]
         credited = (likeliest == positions) | (positions == due)
         return jnp.where(credited, scores, -jnp.inf), jnp.where(copies, positions, -1)
@@ -200,6 +205,7 @@ class _Searcher:
         self,
         now: _Hypothesis,
         candidates: _Candidates,
+        possible: Bool[Array, "sources beam candidates"],
         owed: Bool[Array, "sources beam length"],
         due: Int[Array, "sources beam 1"],
     ) -> Bool[Array, "sources beam candidates"]:
@@ -214,7 +220,7 @@ class _Searcher:
         followers = jnp.where(written[..., :-1] == last, written[..., 1:], PAD)
         repeats = (candidates.words[..., None] == followers[:, :, None]).any(-1)
         repeats |= candidates.words == last
-        allowed = fits & ~(repeats & (candidates.copied_from < 0))
+        allowed = possible & fits & ~(repeats & (candidates.copied_from < 0))
 
         # Ending needs a word written, unless none fits.
         could_write = (allowed & (candidates.sizes[..., 0] > 0)).any(-1)
