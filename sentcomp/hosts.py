@@ -1,6 +1,7 @@
 """The options that join several hosts through `jax.distributed`."""
 
 import argparse
+import re
 
 from sentcomp.errors import InputError
 
@@ -24,6 +25,8 @@ def join_hosts(args: argparse.Namespace) -> None:
         raise InputError("--coordinator HOST:PORT, --hosts and --host-index go together")
     if numbered and not 0 <= args.host_index < args.hosts:
         raise InputError("--host-index must be at least 0 and below --hosts")
+    if args.coordinator != "auto" and not re.fullmatch(r".+:\d+", args.coordinator):
+        raise InputError(f"--coordinator should be HOST:PORT or auto, not {args.coordinator!r}")
     import jax
 
     # JAX would otherwise take SIGTERM for itself; the trainer saves on it.

@@ -27,8 +27,21 @@ def read_yaml(path: str | os.PathLike[str]) -> Tree:
 def _parse_yaml(text: str, origin: str) -> Any:
     import yaml
 
+    class Loader(yaml.SafeLoader):
+        """Refuses a repeated key, of which PyYAML would silently keep the last."""
+
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+            seen = []
+            for key, _ in node.value:
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        None, None, f"{key.value} is set twice", key.start_mark
+                    )
+                seen.append(key.value)
+            return super().construct_mapping(node, deep)
+
     try:
-        return yaml.safe_load(text)
+        return yaml.load(text, Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{origin}, line {mark.line + 1}" if mark else origin
@@ -68,7 +81,7 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Tree:
 
 
 def build(record: type[Record], tree: Any, prefix: str = "") -> Record:
-    """Builds a dataclass, refusing unknown keys and wrong types. A lone string is its first field."""
+    """Builds a dataclass, refusing unknown keys and wrong types. A string is its first field."""
     hints = typing.get_type_hints(record)
     fields = dataclasses.fields(record)  # type: ignore[arg-type]
     required = [f.name for f in fields if f.default is dataclasses.MISSING is f.default_factory]

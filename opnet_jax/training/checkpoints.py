@@ -36,10 +36,14 @@ class Progress:
             self.evaluations_since_best += 1
 
 
-def saved_steps(workdir: epath.Path) -> list[int]:
+def _begun_steps(workdir: epath.Path) -> list[int]:
     folder = workdir / "checkpoints"
     names = [path.name for path in folder.iterdir()] if folder.exists() else []
-    steps = sorted(int(name) for name in names if name.isdecimal())
+    return sorted(int(name) for name in names if name.isdecimal())
+
+
+def saved_steps(workdir: epath.Path) -> list[int]:
+    steps = _begun_steps(workdir)
     if "://" in str(workdir):  # a bucket cannot rename, so Orbax marks a finished save instead
         return [step for step in steps if (_path(workdir, step) / "commit_success.txt").exists()]
     return steps
@@ -144,6 +148,10 @@ class Saver:
     @_quiet_orbax()
     def __init__(self, workdir: epath.Path, keep: int, progress: Progress) -> None:
         self._progress = progress
+        if jax.process_index() == 0:  # Orbax would delete these while it lists them, and trip
+            for step in set(_begun_steps(workdir)).difference(saved_steps(workdir)):
+                _path(workdir, step).rmtree()
+        multihost_utils.sync_global_devices("removed unfinished checkpoints")
         self._checkpointer = ocp.training.Checkpointer(
             workdir / "checkpoints",
             save_decision_policy=ocp.training.save_decision_policies.FixedIntervalPolicy(1),

@@ -68,7 +68,11 @@ def train(
     first_step, recent = progress.step, []
     watcher.begin(first_step)
 
-    with _catch_signals() as signals, contextlib.closing(saver), contextlib.ExitStack() as profiling:
+    with (
+        _catch_signals() as signals,
+        contextlib.closing(saver),
+        contextlib.ExitStack() as profiling,
+    ):
         clock = time.monotonic()
         while True:
             if config.profile and progress.step - first_step == _PROFILED_STEPS.start:

@@ -49,7 +49,7 @@ class Stepper:
 
     def update(self, state: TrainState, batch: PyTree, index: int) -> tuple[TrainState, Metrics]:
         """Learns from the run's batch number `index`. The old state must not be used again."""
-        return self._update(state, self._split(batch), index)
+        return self._update(state, self._split(batch), self._seed, index)
 
     def evaluate(self, state: TrainState, batch: PyTree) -> Metrics:
         loss, parts = self._evaluate(state.for_decoding, self._split(batch), None)
@@ -79,9 +79,10 @@ class Stepper:
         return self._loss(cast, batch, key)
 
     def _compute_update(
-        self, state: TrainState, batch: PyTree, index: int
+        self, state: TrainState, batch: PyTree, seed: int, index: int
     ) -> tuple[TrainState, Metrics]:
-        key = jax.random.fold_in(jax.random.key(self._seed), index)
+        # The seed is an argument, so that the runs of a sweep share one compiled program.
+        key = jax.random.fold_in(jax.random.key(seed), index)
         (loss, parts), gradients = jax.value_and_grad(self._compute_loss, has_aux=True)(
             state.parameters, batch, key
         )

@@ -58,7 +58,12 @@ def as_folder(path: str | os.PathLike[str]) -> epath.Path:
 
     # Other hosts and TensorStore write to the bucket too, so a remembered listing goes stale.
     fsspec.config.conf.setdefault("gs", {}).setdefault("use_listings_cache", False)
-    return epath.Path(path)
+    folder = epath.Path(path)
+    try:
+        folder.exists()
+    except Exception as error:  # each of Google's clients has its own kind for missing credentials
+        raise InputError(f"cannot reach {path}: {error}") from error
+    return folder
 
 
 def is_remote(path: str | os.PathLike[str]) -> bool:

@@ -4,8 +4,10 @@ import contextlib
 import functools
 import logging
 
+import jax
 from etils import epath
 
+from opnet_jax.batch import count_words
 from opnet_jax.rewriter import Request, Rewriter
 from opnet_jax.training import checkpoints
 from opnet_jax.training.loop import train
@@ -62,18 +64,24 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
                 blueprint, parent().parameters if config.init_from else parameters, config
             )
         logger.info(
-            "training %s parameters on %s pairs",
+            "training %s parameters with %s pairs on %d %s device%s",
             f"{sum(x.size for x in parameters.values()):,}",
             f"{sum(len(group.targets) for group in groups):,}",
+            jax.device_count(),
+            jax.default_backend(),
+            "s" * (jax.device_count() > 1),
         )
 
         def sample(parameters: Parameters) -> list[tuple[str, str]]:
-            sources = [g.source for g in dev_groups if g.bucket == dev_groups[0].bucket][:_SAMPLES]
+            shown = [g for g in dev_groups if g.bucket == dev_groups[0].bucket][:_SAMPLES]
+            # A model with a length signal is asked for the length of the first reference.
+            requests = [
+                Request(g.source, aim=sum(map(count_words, g.targets[0][0]))) for g in shown
+            ]
             rewriter = Rewriter(blueprint.build(parameters), blueprint.vocabulary, config.search)
-            rewrites = rewriter([Request(source) for source in sources])
             return [
-                (" ".join(source), " ".join(best.tokens))
-                for source, (best, *_) in zip(sources, rewrites, strict=True)
+                (" ".join(group.source), " ".join(best.tokens))
+                for group, (best, *_) in zip(shown, rewriter(requests), strict=True)
             ]
 
         batches, dev_batches = (

@@ -1,0 +1,1 @@
+"""Variants of one config, each trained with several seeds, scored and compared."""
