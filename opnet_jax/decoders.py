@@ -1,6 +1,6 @@
 """The delete decoder (Eq. 8, 9) and the recurrence of the copy-generate decoder (Eq. 2, 10)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -121,7 +121,7 @@ class DeleteDecoder(nnx.Module):
         matrices, memory, state = self.gru.begin(states, summary, present, 1, dropout)
         gates = self.gru.input(dropout(embedded))[:, :, None]
         readout = self.output.kernel[...][:, 0] * dropout.mask(state.hidden)
-        constants = memory, self.previous[...], readout, self.output.bias[...]
+        constants = memory, self.previous[...], readout, cast(nnx.Param, self.output.bias)[...]
         carry = state, jnp.zeros_like(state.hidden[..., :1])
         logits = recurrence.scan(self._step, matrices, constants, carry, gates)
         return logits[:, :, 0, 0].T.astype(jnp.float32)

@@ -184,9 +184,11 @@ class _Searcher:
         is_open &= positions <= due  # a required word cannot be skipped
         if not self.model.config.copies:
             is_open &= positions == due
-        log_copy = jnp.where(is_open, log_copy, -jnp.inf)
-        twins = jnp.where(self.same_word[:, None], log_copy[:, :, None], -jnp.inf)
-        by_copying = jax.nn.logsumexp(twins, axis=-1)
+        same_word, log_copy = self.same_word[:, None], log_copy[:, :, None]
+        twins = jnp.where(same_word & is_open[:, :, None], log_copy, -jnp.inf)
+        # Eq. 17 does not tell a word's positions apart, so attention on a used one counts too.
+        on_word = jnp.where(same_word & (is_open | now.used)[:, :, None], log_copy, -jnp.inf)
+        by_copying = jnp.where(twins.max(-1) > -jnp.inf, jax.nn.logsumexp(on_word, -1), -jnp.inf)
         likeliest = jnp.where(
             jnp.isfinite(by_copying), twins.argmax(-1), self.same_word.argmax(-1)[:, None]
         )

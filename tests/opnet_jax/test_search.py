@@ -167,8 +167,9 @@ def test_scores_agree_with_teacher_forcing(variant, random_model, vocabulary):
         for row, rewrite in enumerate(rewrites):
             probabilities = []
             for t, word in enumerate(batch.targets.words[0, row, : len(rewrite.tokens) + 1]):
-                unused = ~np.isin(np.arange(16), rewrite.copied_from[:t])
-                by_copying = copying[t, 0, row] @ (unused & (batch.sources.words[0] == word))
+                (positions,) = np.nonzero(batch.sources.words[0] == word)
+                used_up = set(positions) <= set(rewrite.copied_from[:t])
+                by_copying = 0 if used_up else copying[t, 0, row, positions].sum()
                 by_generating = generating[t, 0, row, word] if word < len(vocabulary) else 0
                 probabilities.append(by_copying + by_generating)
             assert rewrite.score == pytest.approx(np.log(probabilities).mean(), abs=1e-4)
