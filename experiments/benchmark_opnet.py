@@ -173,7 +173,7 @@ def time_peer(python: str, workload: Workload, quick: bool) -> Result:
         "pairs": len(pairs),
         "length_ratio": workload.length_ratio,
         "cores": len(os.sched_getaffinity(0)),
-        "steps": 1 if quick else 16,
+        "steps": 1 if quick else 12,
         "search_batch_sizes": [8] if quick else [4, 16, 64],
     }
     with tempfile.TemporaryDirectory() as folder:
@@ -225,7 +225,7 @@ def main() -> None:
     args = parser.parse_args()
     tree = settings.read_yaml(HERE / "configs/paper.yaml")
     config = settings.build(OpnetConfig, settings.override(tree, {"data.root": args.data}))
-    workload, steps = load_workload(config, args.quick), 2 if args.quick else 60
+    workload, steps = load_workload(config, args.quick), 2 if args.quick else 48
 
     results: Result = {"cores": len(os.sched_getaffinity(0)), "jax": jax.__version__}
     if args.peer_python:

@@ -79,7 +79,7 @@ def time_training(job: dict[str, Any], options: Any, vocabularies: Any) -> dict[
     stream = build_dynamic_dataset_iter(options, {}, vocabularies, copy=True)
     epoch = list(itertools.takewhile(lambda item: item[1] == 0, stream))
     # Evenly spaced by length, so that a few batches stand for the epoch.
-    epoch.sort(key=lambda item: item[0]["tgt"].numel())
+    epoch.sort(key=lambda item: item[0]["src"].numel() + item[0]["tgt"].numel())
     steps = job["steps"]
     timed = [epoch[int((step + 0.5) * len(epoch) / steps)] for step in range(steps)]
     trainer.train(timed[-_WARM_UP_STEPS:], train_steps=0)
