@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 import time
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -89,6 +90,8 @@ def _load(
             raise ValueError("its checksum does not match")
         return parts, Progress(**record["progress"])
     except Exception as error:  # Orbax and TensorStore raise many kinds for a damaged file
+        # Orbax abandons its other reads, which Python would point out at some later moment.
+        warnings.filterwarnings("ignore", "coroutine '.*_background_load' was never awaited")
         cause = (str(error).splitlines() or [type(error).__name__])[0][:120]
         raise TrainingError(f"checkpoint {step} is damaged ({cause})") from error
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import os
 import re
 from pathlib import Path
@@ -58,6 +59,7 @@ def as_folder(path: str | os.PathLike[str]) -> epath.Path:
 
     # Other hosts and TensorStore write to the bucket too, so a remembered listing goes stale.
     fsspec.config.conf.setdefault("gs", {}).setdefault("use_listings_cache", False)
+    logging.getLogger("gcsfs").setLevel(logging.CRITICAL)  # it logs a traceback, then raises
     folder = epath.Path(path)
     try:
         folder.exists()

@@ -60,8 +60,8 @@ class Sweep:
         A variant's own overrides come last: nothing set for all runs can undo an ablation.
         """
         base = settings.read_yaml(folder / self.base)
-        for shared in (self.overrides, overrides):
-            base = settings.override(base, settings.flatten(shared))
+        base = settings.override(base, settings.flatten(self.overrides))
+        base = settings.override(base, overrides)
         return [
             Job(
                 name,

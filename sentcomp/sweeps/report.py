@@ -4,7 +4,7 @@ import io
 import json
 import statistics
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from etils import epath
 
@@ -72,7 +72,7 @@ def _plot(variants: Mapping[str, Sequence[Result | None]], metric: str) -> bytes
 
     figure = Figure(figsize=(6.4, 1.4 + 0.35 * len(variants)), layout="constrained")
     axes = figure.subplots()
-    marks = {}
+    marks: dict[str, Any] = {}
     for row, runs in enumerate(variants.values()):
         if done := list(filter(None, runs)):
             scores = [run.scores[metric] for run in done]

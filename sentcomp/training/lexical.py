@@ -25,7 +25,8 @@ def load_vectors(source: str, words: Collection[str]) -> dict[str, Float[np.ndar
         vocabulary = load_pipeline(source).vocab
         if not vocabulary.vectors.size:
             raise InputError(f"the pipeline {source} has no word vectors; en_core_web_lg has")
-        table = {s: vocabulary.get_vector(s) for s in wanted if vocabulary.has_vector(s)}
+        known = filter(vocabulary.has_vector, wanted)
+        table = {spelling: np.asarray(vocabulary.get_vector(spelling)) for spelling in known}
     else:
         raise InputError(f"there is no file of vectors at {source}")
     found = {word: [s for s in options if s in table] for word, options in spellings.items()}
