@@ -1,0 +1,1 @@
+"""Scorers turn a sentence into score tables, which add."""

@@ -1,0 +1,1 @@
+"""Solvers take a list of `Problem`s and return a `Solution` for each."""
