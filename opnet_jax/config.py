@@ -25,6 +25,7 @@ class ModelConfig:
     case_embedding: bool = False
     copy_feedback: bool = False  # tell the decoder which position it copied last
     length_signal: bool = False  # tell the decoder how many words remain
+    length_jitter: float = 0.0  # its error in training, as a share of the target's length
 
     def __post_init__(self) -> None:
         for name in ("embedding_size", "hidden_size", "encoder_layers"):
@@ -32,8 +33,8 @@ class ModelConfig:
                 raise ValueError(f"{name} must be at least 1")
         if not 0 <= self.dropout < 1:
             raise ValueError("dropout must be at least 0 and below 1")
-        if self.sampled_vocabulary < 0:
-            raise ValueError("sampled_vocabulary must not be negative")
+        if min(self.sampled_vocabulary, self.length_jitter) < 0:
+            raise ValueError("sampled_vocabulary and length_jitter must not be negative")
         if self.copy_feedback and not self.copies:
             raise ValueError("copy_feedback needs an architecture that copies")
 
@@ -58,7 +59,7 @@ class ModelConfig:
 class SearchConfig:
     beam_size: int = 4
     generate_bonus: float = 0.0  # added to the log-probability of a word that the source lacks
-    keep_weight: float = 0.0  # times `d`, added to the log-probability of a copied word
+    keep_weight: float = 0.0  # times `d` - 0.7, added to the log-probability of a copied word
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam_size <= 256:

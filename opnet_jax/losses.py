@@ -20,10 +20,10 @@ def loss(
 ) -> tuple[Float[Array, ""], dict[str, Float[Array, ""]]]:
     """The mean loss per pair, and its parts. Without a key: no dropout, and the whole softmax."""
     config, sources = model.config, batch.sources
-    dropout_key, sampling_key = (None, None) if key is None else jax.random.split(key)
+    dropout_key, sampling_key, jitter_key = (None,) * 3 if key is None else jax.random.split(key, 3)
     dropout = Dropout(config.dropout, dropout_key)
     encoding = model.encode(sources, dropout)
-    output = teacher_force(model, batch, encoding, dropout)
+    output = teacher_force(model, batch, encoding, dropout, jitter_key)
     features = model.features(encoding, output, dropout)
 
     targets = batch.targets
@@ -71,13 +71,23 @@ def loss(
 
 
 def teacher_force(
-    model: Model, batch: Batch, encoding: Encoding, dropout: Dropout
+    model: Model,
+    batch: Batch,
+    encoding: Encoding,
+    dropout: Dropout,
+    key: PRNGKeyArray | None = None,
 ) -> decoders.Output:
     rows = batch.targets.words.shape[1]
     matrices, memory, state = model.decoder.begin(
         encoding.states, encoding.summary, batch.sources.present, rows, dropout
     )
-    feed = model.feed(batch.sources, encoding, _history(batch.targets), dropout)
+    history = _history(batch.targets)
+    if key is not None and model.config.length_jitter:
+        # Told the exact length, the decoder learns to stop on time even in the middle of a phrase.
+        lengths = history.remaining[0]
+        error = model.config.length_jitter * lengths * jax.random.normal(key, lengths.shape)
+        history = history._replace(remaining=history.remaining + jnp.round(error).astype(int))
+    feed = model.feed(batch.sources, encoding, history, dropout)
     return recurrence.scan(decoders.step, matrices, memory, state, feed)
 
 

@@ -12,7 +12,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from opnet_jax.batch import Sources, count_words, encode_sources, padded_length
 from opnet_jax.config import SearchConfig
 from opnet_jax.model import Model
-from opnet_jax.search import Controls, Lexicon, search
+from opnet_jax.search import Bonuses, Controls, Lexicon, search
 from opnet_jax.vocabulary import END, PAD, Vocabulary, fold
 
 _NO_LIMIT = 1 << 30
@@ -65,16 +65,16 @@ class Rewriter:
         buckets = defaultdict(list)
         for index, request in enumerate(requests):
             buckets[padded_length(len(request.tokens))].append(index)
-        running = []
+        bonuses = Bonuses(self.config.generate_bonus, self.config.keep_weight)
+        beam_size, running = self.config.beam_size, []
         for length, indices in buckets.items():
             indices.sort(key=lambda index: len(requests[index].tokens))  # a batch ends together
             for start in range(0, len(indices), self._batch_size):
                 chunk = indices[start : start + self._batch_size]
                 arrays = self._arrays([requests[index] for index in chunk], length)
                 sources, controls = jax.device_put(arrays, self._by_source)
-                running.append(
-                    (chunk, search(self._model, sources, controls, self._lexicon, self.config))
-                )
+                found = search(self._model, sources, controls, self._lexicon, bonuses, beam_size)
+                running.append((chunk, found))
         results: list[list[Rewrite]] = [[] for _ in requests]
         for chunk, (scores, written) in jax.device_get(running):
             for row, index in enumerate(chunk):

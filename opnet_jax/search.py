@@ -9,11 +9,11 @@ from jaxtyping import Array, Bool, Float, Int, PyTree
 from opnet_jax import decoders, recurrence
 from opnet_jax.batch import Sources
 from opnet_jax.beam import Finished, beam_search
-from opnet_jax.config import SearchConfig
 from opnet_jax.layers import Dropout
 from opnet_jax.model import History, Model
 from opnet_jax.vocabulary import END, PAD, START
 
+_USUAL_SHARE = 0.7  # of words that people keep
 _SPARE_CANDIDATES = 2  # generated words proposed beyond the beam size, in case some are forbidden
 # A required word that the model rules out would score LOG_ZERO, which drowns every later step.
 _LOWEST_REQUIRED_SCORE = -100.0
@@ -22,6 +22,13 @@ _LOWEST_REQUIRED_SCORE = -100.0
 class Lexicon(NamedTuple):
     pieces: Int[Array, "vocabulary pieces"]
     sizes: Int[Array, "vocabulary 2"]  # words, characters
+
+
+class Bonuses(NamedTuple):
+    """Those of `SearchConfig`. They are traced, so trying another value compiles nothing."""
+
+    generate: float
+    keep: float
 
 
 class Controls(NamedTuple):
@@ -67,16 +74,17 @@ class _Searcher:
         sources: Sources,
         controls: Controls,
         lexicon: Lexicon,
-        config: SearchConfig,
+        bonuses: Bonuses,
+        beam_size: int,
     ) -> None:
         self.model, self.sources, self.controls = model, sources, controls
-        self.lexicon, self.config = lexicon, config
+        self.lexicon, self.bonuses, self.beam_size = lexicon, bonuses, beam_size
         self.encoding = model.encode(sources, Dropout())
         self.matrices, self.memory, self.first_state = model.decoder.begin(
             self.encoding.states,
             self.encoding.summary,
             sources.present,
-            config.beam_size,
+            beam_size,
             Dropout(),
         )
         self.output_weights = model.output_weights(lexicon.pieces, slice(None))
@@ -85,7 +93,7 @@ class _Searcher:
 
         keep_logits = self.encoding.keep_logits
         if keep_logits is None:
-            keep_logits = jnp.full(sources.words.shape, jax.scipy.special.logit(0.7))
+            keep_logits = jnp.full(sources.words.shape, jax.scipy.special.logit(_USUAL_SHARE))
         self.keep = jax.nn.sigmoid(keep_logits)
         deleted = (self.keep == 0) & model.config.delete_mask
         self.copyable = sources.present & ~controls.forbidden & (controls.required | ~deleted)
@@ -136,13 +144,13 @@ class _Searcher:
     def propose(
         self, now: _Hypothesis
     ) -> tuple[Float[Array, "sources beam candidates"], tuple[_Hypothesis, _Candidates]]:
-        controls, config = self.controls, self.config
+        controls = self.controls
         state, logits, offset, log_copy = self.distributions(now)
         owed = controls.required[:, None] & ~now.used
         due = jnp.where(owed.any(-1), owed.argmax(-1), self.length)[..., None]
 
         source_scores, copied_from = self._source_words(now, logits, offset, log_copy, due)
-        count = min(config.beam_size + _SPARE_CANDIDATES, logits.shape[-1])
+        count = min(self.beam_size + _SPARE_CANDIDATES, logits.shape[-1])
         not_new = jax.vmap(lambda banned, words: banned.at[words].set(True, mode="drop"))(
             controls.banned, self.sources.words
         )
@@ -151,7 +159,7 @@ class _Searcher:
             [
                 logits[..., END, None] + offset,
                 source_scores,
-                new_logits + offset + config.generate_bonus,
+                new_logits + offset + self.bonuses.generate,
             ],
             axis=-1,
         )
@@ -199,7 +207,7 @@ class _Searcher:
         copies = (by_copying >= by_generating) | (positions == due)
         scores = jnp.logaddexp(by_copying, by_generating)
         scores = jnp.where(positions == due, jnp.maximum(scores, _LOWEST_REQUIRED_SCORE), scores)
-        scores += copies * self.config.keep_weight * self.keep[:, None]
+        scores += copies * self.bonuses.keep * (self.keep[:, None] - _USUAL_SHARE)
         credited = (likeliest == positions) | (positions == due)
         return jnp.where(credited, scores, -jnp.inf), jnp.where(copies, positions, -1)
 
@@ -258,12 +266,17 @@ class _Searcher:
         )
 
 
-@jax.jit(static_argnames="config")
+@jax.jit(static_argnames="beam_size")
 def search(
-    model: Model, sources: Sources, controls: Controls, lexicon: Lexicon, config: SearchConfig
+    model: Model,
+    sources: Sources,
+    controls: Controls,
+    lexicon: Lexicon,
+    bonuses: Bonuses,
+    beam_size: int,
 ) -> Finished:
     """The best hypotheses of each source, whose records are `Written`."""
-    searcher = _Searcher(model, sources, controls, lexicon, config)
+    searcher = _Searcher(model, sources, controls, lexicon, bonuses, beam_size)
     return beam_search(
         searcher.start(),
         searcher.propose,

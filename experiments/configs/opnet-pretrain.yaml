@@ -1,4 +1,4 @@
-# The shipped Operation Network, stage 1 of 2: learn to delete from the Google pairs.
+# The shipped Operation Network, stage 1 of 3: learn to delete from the Google pairs.
 method: opnet
 data:
   train: google/train-lowercased.jsonl.gz

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 # These may hold spaces and brackets, and are still one unit.
@@ -27,6 +27,9 @@ _ABBREVIATION = re.compile(
     r"(?:[A-Za-z]\.){2,}|[A-HJ-Z]\.|Ph\.D\.|(?i:mr|mrs|ms|dr|prof|st|mt|jr|sr|gen|gov|sen|rep|rev"
     r"|lt|col|sgt|capt|inc|corp|co|ltd|bros|vs|etc|approx|dept|ave|blvd|jan|feb|aug|sept|oct|nov"
     r"|dec|al|cf)\."
+)
+_TITLE = re.compile(
+    r"(?i:mr|mrs|ms|dr|prof|gen|gov|sen|rep|rev|lt|col|sgt|capt|approx|vs|cf|no)\.|e\.g\.|i\.e\.|[A-Z]\."
 )
 _CONTINUES = re.compile(r"[,;:]|\s+[a-z]")
 _NUMBER_FOLLOWS = re.compile(r"(?i:no|nos|fig|vol|pp?|art|sec|ca?)\.\s+\d")
@@ -64,6 +67,44 @@ def tokenize(text: str) -> list[Token]:
                 quote_is_open = not quote_is_open
             tokens.append(token)
     return tokens
+
+
+def is_opening(mark: str) -> bool:
+    return mark in ("``", "`", "“", "‘", "„", "«", "(", "[", "¿", "¡")
+
+
+def is_closing(mark: str) -> bool:
+    return mark in ("''", "”", "’", "»", ")", "]", ",", ";", ":") or is_stop(mark)
+
+
+def is_stop(mark: str) -> bool:
+    return not mark.strip(".!?…")
+
+
+def sentence_starts(tokens: Sequence[Token]) -> dict[int, bool | None]:
+    """Tokens that start a sentence (True), or may (None: after an abbreviation or a quotation)."""
+    starts: dict[int, bool | None] = {}
+    previous = None
+    for index, token in enumerate(tokens):
+        if token.is_mark:
+            continue
+        if previous is not None and not token.text[0].islower():
+            start = index
+            while start - 1 > previous and _leans_right(tokens, start - 1):
+                start -= 1
+            marks = [mark.text for mark in tokens[previous + 1 : start]]
+            word = tokens[previous].text
+            if any(map(is_stop, marks)) and marks[-1] not in ",;:":
+                starts[start] = True if "." in marks or marks[-1] in "!?" else None
+            elif word.endswith(".") and not marks and not _TITLE.fullmatch(word):
+                starts[start] = None
+        previous = index
+    return starts
+
+
+def _leans_right(tokens: Sequence[Token], index: int) -> bool:
+    mark = tokens[index]
+    return is_opening(mark.text) or (mark.text in "\"'" and mark.end == tokens[index + 1].start)
 
 
 def _split_chunk(text: str, start: int, end: int, quote_is_open: bool) -> Iterator[Token]:

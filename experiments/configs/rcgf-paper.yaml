@@ -1,0 +1,16 @@
+# The flipping paper's LM+Disc. The Google corpus's news sentences stand in for Reuters.
+method: rcgf
+data:
+  train:
+    - {path: clarke-written/train.jsonl, pretokenized: true}
+    - {path: clarke-spoken/train.jsonl, pretokenized: true}
+  dev:
+    - {path: clarke-written/dev.jsonl, pretokenized: true}
+    - {path: clarke-spoken/dev.jsonl, pretokenized: true}
+scorers: [lm, significance, perceptron]
+language_model:
+  text: [google/train-lowercased.jsonl.gz, google/train.jsonl]
+  vocabulary: 40000
+  min_bigram_count: 2
+  min_trigram_count: 2
+perceptron: {epochs: 5, rate: 1.0}

@@ -1,0 +1,1 @@
+"""The plumbing of `sentcomp compress`: input streams, hosts and output formats."""

@@ -1,0 +1,107 @@
+"""`rcgf` and `ilp`: parse, score, and delete under constraints."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+
+from etils import epath
+
+from rcgf.problem import Problem, Solution
+from rcgf.rules import RuleSet
+from rcgf.scorers.significance import document_counts
+from rcgf.solvers.flipping import FlipConfig, flip
+from sentcomp import settings
+from sentcomp.errors import InputError, SentenceTooLong
+from sentcomp.methods.draft import Draft
+from sentcomp.methods.selection import Selector
+from sentcomp.pipelines import DEFAULT_PIPELINE, load_pipeline
+from sentcomp.request import Request
+from sentcomp.results import Compression
+from sentcomp.runs.manifest import Manifest
+from sentcomp.runs.rcgf import StoredRcgf, read_rules
+from sentcomp.text.layout import Source
+from sentcomp.text.parsing import Sentence, parse_lines, read_doc
+from sentcomp.text.tokens import sentence_starts
+
+MAX_SENTENCE_WORDS = 2000
+
+
+@dataclass(frozen=True)
+class _Settings(FlipConfig):
+    constraints: str | None = None  # a preset or a file, in place of the model's
+    without: tuple[str, ...] = ()  # rules or families to leave out
+    parser: str | None = None
+
+
+class Deletion:
+    def __init__(
+        self, folder: epath.Path, manifest: Manifest, overrides: settings.Tree, exact: bool
+    ) -> None:
+        self._model = StoredRcgf.load(folder, manifest)
+        self._ilp = None
+        overrides = dict(overrides)
+        if exact:
+            from rcgf.solvers.ilp import IlpConfig, solve_ilp
+
+            own = {f.name: overrides.pop(f.name) for f in fields(IlpConfig) if f.name in overrides}
+            self._ilp = functools.partial(solve_ilp, config=settings.build(IlpConfig, own))
+        chosen = settings.build(_Settings, overrides)
+        self._search = FlipConfig(**{f.name: asdict(chosen)[f.name] for f in fields(FlipConfig)})
+        rules = read_rules(chosen.constraints) if chosen.constraints else self._model.rules
+        try:
+            self._rules = RuleSet.from_data(rules).without(chosen.without)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        self._parser = chosen.parser or manifest.config.get("parser", DEFAULT_PIPELINE)
+
+    def compress(self, sources: Sequence[Source], request: Request) -> list[Compression]:
+        model, drafts = self._model, []
+        for source, blocks in zip(sources, self._parse(sources, request), strict=True):
+            parses = [sentence.parse for block in blocks for sentence in block]
+            counts = document_counts(parses)
+            scores = [model.scorers.scores(parse, counts, model.weights) for parse in parses]
+            drafts.append(Draft(source, blocks, scores, request))
+
+        def search(problems: Sequence[Problem]) -> list[Solution]:
+            return flip(problems, self._search, request.seed)
+
+        selector = Selector(self._rules, solve=self._ilp or search, explore=search)
+        if request.budget("") is not None:
+            selector.choose_within_limits(drafts, model.fill_bonus, request.document)
+        elif request.mean_ratio is not None:
+            step = max(model.fill_bonus / 4, 0.01)
+            selector.choose_freely(
+                drafts, selector.bonus_for(drafts, request.mean_ratio, 0.0, step)
+            )
+        else:
+            selector.choose_freely(drafts, 0.0)
+        if request.n_best > 1:
+            selector.add_runners_up(drafts, request.n_best)
+        return [draft.result(self._rules) for draft in drafts]
+
+    def _parse(self, sources: Sequence[Source], request: Request) -> list[list[list[Sentence]]]:
+        """Each source's blocks, as sentences."""
+        for source in sources:
+            _check_sentence_lengths(source, request.pretokenized)
+        lines = [
+            block.tokens for source in sources if source.doc is None for block in source.blocks
+        ]
+        parsed = iter(
+            parse_lines(load_pipeline(self._parser), lines, request.pretokenized) if lines else ()
+        )
+        return [
+            [next(parsed) if s.doc is None else read_doc(s.doc, block.tokens) for block in s.blocks]
+            for s in sources
+        ]
+
+
+def _check_sentence_lengths(source: Source, pretokenized: bool) -> None:
+    """Done before parsing, so that the refusal is quick."""
+    for (tokens,) in (block for block in source.blocks if len(block.tokens) > MAX_SENTENCE_WORDS):
+        starts = {} if pretokenized else sentence_starts(tokens)
+        cuts = [0, *(index for index, is_sure in starts.items() if is_sure), len(tokens)]
+        for start, end in itertools.pairwise(cuts):
+            if (words := sum(not t.is_mark for t in tokens[start:end])) > MAX_SENTENCE_WORDS:
+                beginning = source.text[tokens[start].start : tokens[end - 1].end]
+                raise SentenceTooLong(beginning, words, MAX_SENTENCE_WORDS)
