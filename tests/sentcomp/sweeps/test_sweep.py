@@ -4,6 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
+import submitit  # noqa: F401  (importing it under capsys makes absl close the captured stream)
 
 from sentcomp import settings
 from sentcomp.cli import main
