@@ -40,7 +40,7 @@ def main() -> None:
         exact = solved["glpk", False][0]
         fastest = {prune: min(solved[s, prune][1] for s in BACKENDS) for prune in (False, True)}
 
-        timings = {
+        timings: dict[str, tuple[list[Solution], float, float | None]] = {
             f"{s}{', pruned' * prune}": (*result, None) for (s, prune), result in solved.items()
         }
         jax.clear_caches()

@@ -1,4 +1,4 @@
-"""What the flipping paper's scripts share: the LM+Disc model, and the Clarke corpora as problems."""
+"""What the flipping paper's scripts share: the LM+Disc model and the Clarke corpora."""
 
 import argparse
 from collections.abc import Sequence

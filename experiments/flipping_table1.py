@@ -16,6 +16,7 @@ from rcgf.scorers.combined import Scorers
 from rcgf.solvers.flipping import flip, viterbi
 from rcgf.solvers.ilp import solve_ilp
 from sentcomp import metrics
+from sentcomp.methods.sharing import Solver
 from sentcomp.text.mending import join
 from sentcomp.text.seams import cut
 from sentcomp.training.rcgf_config import PerceptronConfig
@@ -29,6 +30,8 @@ OBJECTIVES = {
 }
 COLUMNS = {"rate": "Rate", "gr_f1": "GR-F1", "word_f1": "Word F1", "bigram_f1": "Bigram F1"}
 REFERENCE_SYSTEM = "RCGF(LM+Disc)"
+
+System = tuple[str, Scorers, tuple[str, ...], RuleSet, dict[str, Solver]]
 
 
 def mcdonald(setup: Setup) -> Scorers:
@@ -55,8 +58,10 @@ def texts(items: Sequence[Labelled], solutions: Sequence[Solution]) -> list[str]
 
 def main() -> None:
     setup, sections = Setup(__doc__), []
-    systems = [("McDonald06", mcdonald(setup), ("perceptron",), RuleSet(()), {"{}": viterbi})]
-    solvers = {"ILP({})": solve_ilp, "RCGF({})": flip}
+    systems: list[System] = [
+        ("McDonald06", mcdonald(setup), ("perceptron",), RuleSet(()), {"{}": viterbi})
+    ]
+    solvers: dict[str, Solver] = {"ILP({})": solve_ilp, "RCGF({})": flip}
     systems += [
         (n, setup.model.scorers, used, setup.rules, solvers) for n, used in OBJECTIVES.items()
     ]

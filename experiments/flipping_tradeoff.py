@@ -15,8 +15,8 @@ FAMILIES = {
     "random starts, word moves (the paper)": (FlipConfig(1, "random", "word"), (4, 32, 300)),
     "random starts, subtree moves": (FlipConfig(1, "random", "subtree"), (4, 32, 300)),
     "annealed Gibbs, 20 sweeps": (FlipConfig(1, "random", "subtree", 20), (1, 4, 32)),
-    "path starts, word moves": (FlipConfig(1, "path", "word"), (1, 8, 32)),
-    "path starts, subtree moves (default)": (FlipConfig(1, "path", "subtree"), (1, 8, 32)),
+    "path starts, word moves": (FlipConfig(1, "path", "word"), (1, 32)),
+    "path starts, subtree moves (default)": (FlipConfig(1, "path", "subtree"), (1, 32)),
 }
 
 

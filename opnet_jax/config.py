@@ -58,7 +58,7 @@ class ModelConfig:
 @dataclass(frozen=True)
 class SearchConfig:
     beam_size: int = 4
-    generate_bonus: float = 0.0  # added to the log-probability of a word that the source lacks
+    generate_bonus: float = 0.0  # added to the log-probability of an output's first new word
     keep_weight: float = 0.0  # times `d` - 0.7, added to the log-probability of a copied word
 
     def __post_init__(self) -> None:

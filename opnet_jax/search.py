@@ -55,6 +55,7 @@ class _Hypothesis(NamedTuple):
     last_copied: Int[Array, "sources beam"]
     used: Bool[Array, "sources beam length"]
     size: Int[Array, "sources beam 2"]
+    has_new_word: Bool[Array, "sources beam"]
 
 
 class _Candidates(NamedTuple):
@@ -113,6 +114,7 @@ class _Searcher:
             jnp.full(rows, -1),
             jnp.zeros((*rows, self.length), bool),
             jnp.zeros((*rows, 2), int),
+            jnp.zeros(rows, bool),
         )
 
     def distributions(
@@ -159,7 +161,7 @@ class _Searcher:
             [
                 logits[..., END, None] + offset,
                 source_scores,
-                new_logits + offset + self.bonuses.generate,
+                new_logits + offset + self._first_new_word_bonus(now, new_words),
             ],
             axis=-1,
         )
@@ -173,10 +175,15 @@ class _Searcher:
                 [jnp.stack([end, end], -1), source_sizes, self.lexicon.sizes[new_words]], axis=2
             ),
         )
-        if not self.model.config.length_signal:
-            scores += controls.bonus[:, None, None] * candidates.sizes[..., 0]
+        scores += controls.bonus[:, None, None] * candidates.sizes[..., 0]
         allowed = self._allowed(now, candidates, scores > -jnp.inf, owed, due)
         return jnp.where(allowed, scores, -jnp.inf), (now._replace(decoder=state), candidates)
+
+    def _first_new_word_bonus(
+        self, now: _Hypothesis, words: Int[Array, "sources beam count"]
+    ) -> Float[Array, "sources beam count"]:
+        """Paid once, because a bonus on every new word buys strings of nonsense."""
+        return self.bonuses.generate * ~now.has_new_word[..., None] * self.lexicon.sizes[words, 0]
 
     def _source_words(
         self,
@@ -263,6 +270,7 @@ class _Searcher:
             jnp.where(was_copied, position, now.last_copied),
             now.used | (jnp.arange(self.length) == position[..., None]),
             now.size + size,
+            now.has_new_word | ((choices > self.length) & (size[..., 0] > 0)),
         )
 
 

@@ -20,9 +20,9 @@ class Index:
         self.values: dict[str, dict[str, int]] = {}
         columns = (parse.labels, parse.tags, parse.pos, parse.forms)
         for field, column in zip(_VALUE_FIELDS, columns, strict=True):
-            self.values[field] = bits = defaultdict(int)
+            self.values[field] = defaultdict(int)
             for word, value in enumerate(column):
-                bits[value] |= 1 << word
+                self.values[field][value] |= 1 << word
 
 
 Pattern = Callable[[Index], int]

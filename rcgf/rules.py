@@ -1,5 +1,6 @@
 """Rules, which are data, and the clauses that each kind of rule draws from a parse."""
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -58,7 +59,7 @@ class RuleSet:
     def constrain(
         self, parse: Parse, keep: Iterable[int] = (), drop: Iterable[Sequence[int]] = ()
     ) -> Constraints:
-        """Precedence: `keep`, then rules that keep or link words, then `drop`, then rules' drops."""
+        """Precedence: `keep`, rules that keep or link words, `drop`, then rules that drop."""
         index = Index(parse)
         clauses = [Clause((), (word,), "keep") for word in keep]
         drops = [[Clause((word,), (), "drop") for word in group] for group in drop]
@@ -129,7 +130,7 @@ def _tie(parse: Parse, words: list[int]) -> list[Sides]:
 
 
 def _tie_next(parse: Parse, words: list[int]) -> list[Sides]:
-    pairs = [((word,), (word + 1,)) for word in words if word + 1 < len(parse)]
+    pairs: list[Sides] = [((word,), (word + 1,)) for word in words if word + 1 < len(parse)]
     return pairs + [(second, first) for first, second in pairs]
 
 
@@ -159,11 +160,12 @@ def _coordination(parse: Parse, detachable: list[int]) -> Iterator[Sides]:
     for first, conjuncts in lists.items():
         ordered = sorted(conjuncts)
         joints = [c for w in ordered for c in parse.children[w] if parse.labels[c] == "cc"]
+        yield from (((joint,), (first,)) for joint in joints)  # Eq. 7
         following = None  # the nearest conjunction further right
-        for left, right in reversed(list(zip(ordered, ordered[1:], strict=False))):
+        for left, right in reversed(list(itertools.pairwise(ordered))):
             joint = max((c for c in joints if left < c < right), default=None)
             if joint is not None:
-                yield from (((joint,), (first,)), ((joint,), (right,)))  # Eq. 7, 8
+                yield (joint,), (right,)  # Eq. 8
                 following = joint
             if len(ordered) == 2 and right in detachable:
                 if parse.heads[first] != ROOT:

@@ -14,7 +14,7 @@ def cache_compilations() -> None:
     """Lets later runs reuse compiled programs, unless the caller has set JAX's cache already."""
     import jax
 
-    if jax.config.jax_compilation_cache_dir:
+    if jax.config.values["jax_compilation_cache_dir"]:
         return
     folder = cache_dir() / "jax"
     try:

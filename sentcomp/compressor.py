@@ -60,7 +60,8 @@ class Compressor:
         manifest = Manifest.read(folder)
         if METHODS.get(method or manifest.method) != manifest.method:
             raise InputError(
-                f"{model} is a model for {manifest.method}, which {method or 'this release'} cannot use"
+                f"{model} is a model for {manifest.method},"
+                f" which {method or 'this release'} cannot use"
             )
         cache_compilations()
         if manifest.method == "opnet":

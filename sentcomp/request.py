@@ -1,6 +1,7 @@
 """What a caller asks for, checked once for the command line and the API."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -31,8 +32,8 @@ class Request:
     max_words: int | None = None
     max_chars: int | None = None
     mean_ratio: float | None = None
-    keep: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
+    keep: Sequence[str] = ()
+    drop: Sequence[str] = ()
     n_best: int = 1
     seed: int = 0
     pretokenized: bool = False
@@ -57,7 +58,9 @@ class Request:
             value = getattr(self, name)
             if not hasattr(value, "__float__") or not 0 < value <= 1:
                 raise InputError(f"{_spoken(name)} should be above 0 and at most 1, not {value!r}")
-        if not all(isinstance(phrase, str) and phrase.strip() for phrase in self.keep + self.drop):
+        if not all(
+            isinstance(phrase, str) and phrase.strip() for phrase in (*self.keep, *self.drop)
+        ):
             raise InputError("a phrase to keep or drop should be text, and not empty")
         if both := {p.casefold() for p in self.keep} & {p.casefold() for p in self.drop}:
             raise InputError(f"{both.pop()!r} cannot be both kept and dropped")

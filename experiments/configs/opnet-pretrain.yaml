@@ -1,11 +1,11 @@
 # The shipped Operation Network, stage 1 of 3: learn to delete from the Google pairs.
 method: opnet
 data:
-  train: google/train-lowercased.jsonl.gz
+  train: google/train-large.jsonl
   dev: google/dev.jsonl
 vocabulary: {words: 2000, subwords: 20000}
 vocabulary_data:
-  - {path: google/train-lowercased.jsonl.gz, limit: 100000}
+  - {path: google/train-large.jsonl, limit: 100000}
   - msr/train.jsonl
 embeddings: en_core_web_lg
 model:

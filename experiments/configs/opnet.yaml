@@ -19,3 +19,5 @@ train:
   average_decay: 0.99
   evaluate_every: 900
   save_every: 300
+# Chosen on dev: the best F1 at which over a tenth of the outputs have a new word.
+search: {keep_weight: 2.75, generate_bonus: 3.1}

@@ -9,7 +9,7 @@ data:
     - {path: clarke-spoken/dev.jsonl, pretokenized: true}
 scorers: [lm, significance, perceptron, logistic]
 language_model:
-  text: [google/train-lowercased.jsonl.gz, google/train.jsonl]
+  text: [google/train-large.jsonl, google/train.jsonl]
   vocabulary: 40000
   min_bigram_count: 2
   min_trigram_count: 2

@@ -1,5 +1,6 @@
 """Reads and writes ARPA files, whose values are base-10 logarithms."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,7 @@ def read_arpa(lines: Iterable[str]) -> LanguageModel:
     for special in (UNKNOWN, START, END):
         orders[0].setdefault((special,), (_ABSENT, 0))
     # Pruned files can list an n-gram without its context, which the arrays need.
-    for lower, higher in reversed(list(zip(orders[1:], orders[2:], strict=False))):
+    for lower, higher in reversed(list(itertools.pairwise(orders[1:]))):
         for ngram in higher:
             lower.setdefault(ngram[:-1], (math.nan, 0))
 

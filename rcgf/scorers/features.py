@@ -47,7 +47,7 @@ _BIGRAM_TEMPLATES = """
 """
 _PAIR_ATOMS = ("joined", "gap", "relation", "constituent", "verb", "negation")
 _GAP_CLASSES = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 7], np.uint32)
-_BIGRAM_WORTH = 0.15  # of a shared bigram, against a shared word
+_BIGRAM_WORTH = 0.25  # of a shared bigram, against a shared word
 _NEGATIONS = ("not", "n't", "never")
 
 
@@ -149,7 +149,8 @@ def extract(parse: Parse, significance: Significance, bits: int) -> Features:
     bigrams += (_LEFT_MATRIX @ read(_LEFT_ATOMS)).take(i, axis=1)
     bigrams += (_RIGHT_MATRIX @ read(_RIGHT_ATOMS)).take(j, axis=1)
     words = (_WORD_MATRIX @ read(_WORD_ATOMS))[:, 1:-1]
-    return Features(*((_mix(x) >> 32 - bits).view(np.int32) for x in (words, bigrams)), i, j)
+    word_slots, bigram_slots = ((_mix(x) >> 32 - bits).view(np.int32) for x in (words, bigrams))
+    return Features(word_slots, bigram_slots, i, j)
 
 
 def _atoms(parse: Parse, significance: Significance) -> dict[str, UInt32[np.ndarray, " positions"]]:
@@ -161,7 +162,7 @@ def _atoms(parse: Parse, significance: Significance) -> dict[str, UInt32[np.ndar
     firsts = [(subtree & -subtree).bit_length() - 1 for subtree in parse.subtrees]
     lasts = [subtree.bit_length() - 1 for subtree in parse.subtrees]
 
-    # `phrase` is the nearest optional constituent above a word, and `top` the root's child above it.
+    # Above a word, `phrase` is the nearest optional constituent and `top` the root's child.
     depth, phrase, top = [0] * n, list(range(n)), list(range(n))
     for word in parse.top_down:
         if (head := heads[word]) != ROOT:

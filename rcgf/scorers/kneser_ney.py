@@ -30,7 +30,7 @@ class KneserNeyConfig:
 def train_trigram_model(
     sentences: Sequence[Sequence[str]], config: KneserNeyConfig | None = None
 ) -> LanguageModel:
-    """The mass of a pruned n-gram goes to its context's back-off, so distributions still sum to 1."""
+    """A pruned n-gram's mass goes to its context's back-off, so distributions still sum to 1."""
     config = config or KneserNeyConfig()
     counts = Counter(word for sentence in sentences for word in sentence)
     if not counts:

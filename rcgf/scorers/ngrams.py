@@ -21,7 +21,7 @@ def word_class(word: str) -> str:
 class Level(NamedTuple):
     """The n-grams of one order. Values are natural logarithms."""
 
-    # An n-gram's key is its context's index one level down, times the vocabulary size, plus its word.
+    # A key is the context's index one level down, times the vocabulary size, plus the word.
     keys: Int[np.ndarray, " ngrams"]
     log_probabilities: Float[np.ndarray, " ngrams"]  # NaN if listed only as a context
     backoffs: Float[np.ndarray, " ngrams"]

@@ -28,7 +28,7 @@ _BATCHES_IN_FLIGHT = 8
 class FlipConfig:
     """The paper's search is `restarts=300, starts="random", moves="word"`."""
 
-    restarts: int = 8
+    restarts: int = 32
     starts: Literal["path", "random"] = "path"
     moves: Literal["word", "subtree"] = "subtree"  # "subtree" flips whole phrases as well
     annealing_sweeps: int = 0  # of Gibbs sampling before each climb
@@ -43,7 +43,7 @@ class FlipConfig:
 def flip(
     problems: Sequence[Problem], config: FlipConfig | None = None, seed: int = 0
 ) -> list[Solution]:
-    """Maximises each problem's scores. A result depends on the seed, never on the other problems."""
+    """Maximises each problem's scores. A result depends on the seed, never on its batch."""
     config = config or FlipConfig()
     found = _search_all(problems, config, seed, table_score)
     if config.starts == "path":

@@ -87,7 +87,8 @@ def formulate(problem: Problem, prune: bool) -> Program:
         rows.fill(rows.add(1, -np.inf, problem.limit.budget), np.arange(n), problem.limit.costs)
 
     objective = np.concatenate(gains).astype(float)
-    return Program(objective, rows.matrix(len(objective)), *np.array(rows.bounds).T, integers=n)
+    lower, upper = np.array(rows.bounds).T
+    return Program(objective, rows.matrix(len(objective)), lower, upper, integers=n)
 
 
 class _Rows:

@@ -96,7 +96,8 @@ def _moves(constraints: Constraints, subtrees: bool) -> list[int]:
             for child in parse.children[word]:
                 on[word] |= 0 if constraints.dropped >> child & 1 else on[child]
                 off[word] |= off[child]
-    moves, seen = [], constraints.required | constraints.dropped
+    moves: list[int] = []
+    seen = constraints.required | constraints.dropped
     for word in parse.top_down:
         if not seen >> word & 1:
             seen |= needs[word] & needed_by[word]

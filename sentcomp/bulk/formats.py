@@ -19,12 +19,15 @@ _PAGE_START = """<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>sentcomp</title>
 <style>
-:root { color-scheme: light dark; --faint: #767d87; --cut: #d1454b; --new: #23924a; --held: #3b7dd8 }
-body { font: 17px/1.6 system-ui, sans-serif; max-width: 54rem; margin: 1.5rem auto; padding: 0 1rem }
+:root { color-scheme: light dark;
+  --faint: #767d87; --cut: #d1454b; --new: #23924a; --held: #3b7dd8 }
+body { font: 17px/1.6 system-ui, sans-serif;
+  max-width: 54rem; margin: 1.5rem auto; padding: 0 1rem }
 section { border-top: 1px solid #8884; padding: .7rem 0 }
 p, td { margin: .25rem 0; white-space: pre-wrap; overflow-wrap: anywhere }
 del { color: var(--cut) } ins { color: var(--new) }
-.held { text-decoration: underline dotted var(--held) 2px; text-underline-offset: .25em; cursor: help }
+.held { text-decoration: underline dotted var(--held) 2px;
+  text-underline-offset: .25em; cursor: help }
 .output { font-weight: 600 } .warning { color: var(--cut) }
 small, header, details, table { color: var(--faint); font-size: 14px }
 td:first-child { padding-right: 1em; white-space: nowrap; vertical-align: top }

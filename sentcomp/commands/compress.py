@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options = {field.name: getattr(args, field.name) for field in fields(Request)}
-    Request(**options | {"keep": tuple(args.keep), "drop": tuple(args.drop)})  # fail before loading
+    Request(**options)  # fails before anything is loaded
     if args.show_edits and (args.format != "text" or args.column):
         raise InputError("--show-edits is for plain text; jsonl and html hold the edits already")
     overrides = settings.parse_overrides(args.set)

@@ -79,7 +79,8 @@ class Passage:
             list(zip(rewrite.tokens, rewrite.copied_from, strict=True))
         )
         first_word = next((t.text for t in self.tokens if not t.is_mark), "")
-        pieces, starts_sentence = [], not first_word[:1].islower()
+        pieces: list[Piece] = []
+        starts_sentence = not first_word[:1].islower()
         for text, position in written:
             if any(map(str.isalnum, text)):
                 if position in self.required:
@@ -137,7 +138,7 @@ class Passage:
 def split_block(
     text: str, tokens: Sequence[Token], keep: set[int], drop: set[int], vocabulary: Vocabulary
 ) -> list[Passage]:
-    """Cuts between sentences where it can, and else after a comma. `keep` and `drop` are offsets."""
+    """Cuts between sentences, or else after a comma. `keep` and `drop` are offsets."""
     starts = sorted(sentence_starts(tokens))
     cuts = [0]
     while True:

@@ -23,6 +23,11 @@ def cost_of(problem: Problem, solution: Solution) -> int:
     return int(problem.limit.costs[solution.keep].sum())
 
 
+def _full_cost(problem: Problem) -> int:
+    assert problem.limit is not None
+    return int(problem.limit.costs.sum())
+
+
 def within(problem: Problem, budget: int) -> Problem:
     assert problem.limit is not None
     return replace(problem, limit=Limit(problem.limit.costs, budget))
@@ -69,15 +74,11 @@ class Pool:
 
 
 def share(pools: Sequence[Pool], solve: Solver) -> list[list[int]]:
-    """Each sentence's budget, which is -1 if it goes. The pools must fit; they are solved together."""
+    """Each sentence's budget, which is -1 if it goes. Every pool must fit."""
     several = [pool for pool in pools if len(pool.problems) > 1]
     samples = [
         [
-            [
-                within(p, int(b))
-                for b in np.unique(np.ceil(_SHARES * p.limit.costs.sum()))
-                if least < b
-            ]  # type: ignore[union-attr]
+            [within(p, int(b)) for b in np.unique(np.ceil(_SHARES * _full_cost(p))) if least < b]
             for p, least in zip(pool.problems, pool.least_costs, strict=True)
         ]
         for pool in several
@@ -138,7 +139,7 @@ def _choose(pool: Pool, frontiers: list[list[_Point]]) -> list[_Point | None]:
 
 
 def _top_up(pools: Sequence[tuple[Pool, list[_Point | None]]], solve: Solver) -> None:
-    """Offers what is left of each budget to its sentences, and lets the one that gains most have it."""
+    """Gives what is left of each budget to the sentence that gains most by it."""
     offers = []
     for pool, chosen in pools:
         if slack := pool.budget - sum(point.cost for point in chosen if point):

@@ -90,9 +90,9 @@ class StoredRcgf(NamedTuple):
             scorers = Scorers(
                 counts_from_arrays(arrays["counts"]),
                 LanguageModel.from_arrays(arrays["lm"]) if "lm" in arrays else None,
-                *(dequantized(arrays[name]) if name in arrays else None for name in _LINEAR),
+                reach=summary["reach"],
+                **{name: dequantized(arrays[name]) for name in _LINEAR if name in arrays},
             )
-            scorers = dataclasses.replace(scorers, reach=summary["reach"])
             return cls(
                 scorers, Weights(**summary["weights"]), summary["fill_bonus"], summary["rules"]
             )

@@ -1,5 +1,6 @@
 """Joins tokens cut from a text: their spacing, paired marks, capitals, and `a` or `an`."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -70,7 +71,7 @@ def join(text: str, pieces: Sequence[Piece], pretokenized: bool) -> str:
     """Neighbours in the source keep their spacing; a seam gets what its marks had."""
     words = [piece.text for piece in pieces]
     spoken = [i for i, word in enumerate(words) if any(map(str.isalnum, word))]
-    for i, following in zip(spoken, spoken[1:], strict=False):
+    for i, following in itertools.pairwise(spoken):
         if words[i] in ("a", "an", "An") or (words[i] == "A" and i == spoken[0]):
             first, second = pieces[i].source, pieces[following].source
             if (

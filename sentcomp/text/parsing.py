@@ -4,7 +4,7 @@ import bisect
 import itertools
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-_PLAIN_QUOTES = {"``": '"', "''": '"', "`": "'"}
+_PLAIN_QUOTES = {"``": '"', "''": '"', "`": "'", "[...]": ".", "[…]": "."}
 _MARKUP = re.compile(r"</?[A-Za-z!][^<>]*>|(?<=\])\([^()]*\)|[][*`~{}]|(?<!\w)_+|_+(?!\w)")
 _SPLIT_CLITIC = re.compile(r"\s+(?=n['’]t$|['’]\w+$)", re.IGNORECASE)
 
@@ -41,7 +41,8 @@ def parse_lines(
         allowed = {} if pretokenized else {starts[i]: v for i, v in sentence_starts(tokens).items()}
         # Set as an array, since the per-token setter rescans the Doc each time.
         flags = [{True: 1, None: 0, False: -1}[allowed.get(t.idx, t.i == 0)] for t in doc]
-        docs.append(doc.from_array(["SENT_START"], np.array(flags, np.int64).view(np.uint64)))
+        column: Any = np.array(flags, np.int64).view(np.uint64)
+        docs.append(doc.from_array(["SENT_START"], column))
         offsets.append(starts)
     unused = [name for name in ("lemmatizer",) if name in pipeline.pipe_names]
     parsed = pipeline.pipe(docs, batch_size=64, disable=unused)
@@ -99,7 +100,8 @@ def _sentences(doc: "Doc", tokens: Sequence[Token], starts: Sequence[int]) -> li
     def parse(span: range) -> Parse:
         words = [index for index in span if not tokens[index].is_mark]
         position = {index: at for at, index in enumerate(words) if index in speakers}
-        gaps, rows = [""], []
+        gaps = [""]
+        rows: list[tuple[str, str, str, str, int]] = []
         for index in span:
             if tokens[index].is_mark:
                 gaps[-1] += tokens[index].text

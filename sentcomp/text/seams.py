@@ -94,9 +94,19 @@ def _cut_sentence(
     chosen += [mark for mark in marks if not is_enclosing(mark.text)]
     pieces = [Piece(t.text, t) for t in sorted(set(chosen), key=lambda token: token.start)]
 
-    if first > 0 and not words[0].text[0].islower() and words[first].start not in protected:
-        at = pieces.index(Piece(words[first].text, words[first]))
-        pieces[at] = pieces[at]._replace(text=capitalized(words[first].text))
+    # A capital passes on from the deleted first word of the sentence, or of a quotation in it.
+    capitals = {words[first].start} if first > 0 and not words[0].text[0].islower() else set()
+    for left, right in itertools.pairwise(positions):
+        for gap in range(left + 1, right):
+            opens_speech = len(gaps[gap]) > 1 and gaps[gap][-1].start in kept
+            if opens_speech and gaps[gap][-1].text in '"“' and words[gap].text[0].isupper():
+                capitals.add(words[right].start)
+    pieces = [
+        Piece(capitalized(text), token)
+        if token and token.start in capitals.difference(protected)
+        else Piece(text, token)
+        for text, token in pieces
+    ]
     return _with_ending(pieces, gaps, words, last)
 
 
@@ -145,6 +155,8 @@ def _is_needed(parse: Parse, gaps: list[list[Token]], gap: int, kept: int) -> It
 
     def survives(word: int) -> bool:
         head = parse.heads[word]
+        if labels[word] == "conj":  # later items hang from it, but have separators of their own
+            return bool(kept >> word & 1)
         attached = head == ROOT or labels[word] == "ccomp" or kept >> head & 1
         return bool(attached and subtrees[word] & kept)
 
@@ -156,7 +168,8 @@ def _is_needed(parse: Parse, gaps: list[list[Token]], gap: int, kept: int) -> It
     yield from map(survives, closed[-1:])
     follows_head = bool(starting) and parse.heads[starting[-1]] < gap
     if follows_head:
-        if not closed or labels[starting[-1]] in _SET_OFF:
+        has_comma = any(mark.text == "," for mark in gaps[gap])  # a closing dash has no other job
+        if not closed or (has_comma and labels[starting[-1]] in _SET_OFF):
             yield survives(starting[-1])
     elif ending and labels[ending[-1]] not in _CORE and labels[ending[-1]] != "cc":
         yield survives(ending[-1])

@@ -20,7 +20,8 @@ _DASH = r"—|(?<=[^\W\d_])--(?=[^\W\d_])"
 _CHUNK = re.compile(rf"(?P<dash>{_DASH})|(?:(?!{_DASH})(?:{_MARKUP}|\S))+", re.VERBOSE)
 _WHOLE_MARKUP = re.compile(_MARKUP, re.VERBOSE)
 _OPENING = re.compile(r"``|\.\.\.|[\"“‘'„«(\[…¿¡]|`(?=[^`]*$)")
-_CLOSING = re.compile(r"(?:''|\.{2,}|[.,;:!?\"”’'»)\]…])$")
+_OMISSIONS = ("[...]", "[…]")
+_CLOSING = re.compile(r"(?:\[\.\.\.\]|\[…\]|''|\.{2,}|[.,;:!?\"”’'»)\]…])$")
 _CLITIC = re.compile(r"n['’]t|['’](?:s|re|ve|ll|d|m)", re.IGNORECASE)
 _ELISION = re.compile(r"['‘](?:\d\ds?|em|til|tis|cause)\b")
 _ABBREVIATION = re.compile(
@@ -78,7 +79,7 @@ def is_closing(mark: str) -> bool:
 
 
 def is_stop(mark: str) -> bool:
-    return not mark.strip(".!?…")
+    return not mark.strip(".!?…") or mark in _OMISSIONS
 
 
 def sentence_starts(tokens: Sequence[Token]) -> dict[int, bool | None]:
@@ -130,6 +131,8 @@ def _starts_word(text: str, start: int, end: int) -> bool:
     """Whether a leading quote or bracket belongs to the word."""
     if text.startswith("''", start):
         return True  # a closing quote in tokenised text: the closing pass takes it
+    if text.startswith(_OMISSIONS, start):
+        return True  # the closing pass takes this too
     core = text[start:end].rstrip(".,;:!?")
     return bool(
         _WHOLE_MARKUP.match(text, start, end)
@@ -150,7 +153,7 @@ def _ends_word(text: str, start: int, end: int, quote_is_open: bool) -> bool:
         )
     if core[-1] in "'’":
         return not quote_is_open and core[:-1].endswith(("s", "in"))
-    if core[-1] in ")]":
+    if core[-1] in ")]" and not core.endswith(_OMISSIONS):
         return core.count("(" if core[-1] == ")" else "[") >= core.count(core[-1])
     return False
 

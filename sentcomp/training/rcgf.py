@@ -1,4 +1,4 @@
-"""Trains a flipping model. Each stage is saved as it ends, so a rerun resumes after the last one."""
+"""Trains a flipping model. Each stage is saved as it ends, so that a rerun can resume."""
 
 import functools
 import json

@@ -5,7 +5,10 @@ import pytest
 
 from rcgf import Parse, RuleSet
 
-JOHN = "John/NNP/nsubj/2 gives/VBZ/ROOT/0 him/PRP/dative/2 the/DT/det/6 correct/JJ/amod/6 answer/NN/dobj/2"
+JOHN = (
+    "John/NNP/nsubj/2 gives/VBZ/ROOT/0 him/PRP/dative/2"
+    " the/DT/det/6 correct/JJ/amod/6 answer/NN/dobj/2"
+)
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_a_mistake_gets_one_line_and_leaves_no_output(run, tmp_path, content, op
     error = run(content, *options, "-o", str(tmp_path / "out"), status=2).err
     assert cause in error
     assert error.count("\n") == 1
-    assert os.listdir(tmp_path) == ["input"]
+    assert [path.name for path in tmp_path.iterdir()] == ["input"]
 
 
 def test_the_output_may_not_replace_the_input(run, tmp_path):

@@ -22,10 +22,12 @@ SUPPLIER = (
 )
 DEPOT = "The depot said on Monday that pallet QX-4471-B, weighing 1,204.5 kg, was sold for $3.75 per kg."
 LINK = "[setup guide](https://example.org/a_b/setup.html?v=2.1#top)"
-PUMP = "Operators must NOT restart the pump, and they should never open the valve while the tank is warm."
+PUMP = ("Operators must NOT restart the pump, and they should never open the valve"
+" while the tank is warm.")
 MOULD = "The inspectors didn't find mould, and no tenant was moved out without written notice."
 GRAINS = (
-    "Some grains, e.g. millet and rye, cope well with poor soil. Approx. 2.5 tonnes were harvested."
+    "Some grains, e.g. millet and rye, cope well with poor soil."
+" Approx. 2.5 tonnes were harvested.")
 )
 ALL = [LIBRARY, SUPPLIER, DEPOT, PUMP, MOULD, GRAINS]
 
@@ -217,7 +219,8 @@ def test_flipping_and_the_ilp_agree():
 
 
 def test_opnet_copies_names_exactly_and_does_not_loop():
-    text = "Engineers at Zorblatt Quenching unveiled the Flimvexa turbine at a small trade fair on Tuesday."
+    text = ("Engineers at Zorblatt Quenching unveiled the Flimvexa turbine"
+" at a small trade fair on Tuesday.")
     output = short(text, "opnet")
     assert "Flimvexa turbine" in output
     assert "<" not in output

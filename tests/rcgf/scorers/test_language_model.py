@@ -117,7 +117,7 @@ def test_a_model_survives_arpa_and_arrays(sentences):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (ARPA[:-30], "no .end"),
+        (ARPA[:-7], "no .end"),
         (ARPA.replace("-0.4\ta b", "-0.4\ta"), "line 14"),
         (ARPA.replace("ngram 2=2", "ngram 2=3"), "promises"),
         (ARPA.replace("-0.4\ta b", "-0.4\ta c"), "not a 1-gram"),

@@ -9,7 +9,10 @@ from rcgf.scorers import features, learning
 from rcgf.scorers.significance import Significance, document_counts
 
 COUNTS = Significance({"ann": 10, "said": 100, "dogs": 5}, topic_total=1000)
-SAID = "Ann/NNP/nsubj/2 said/VBD/ROOT/0 dogs/NNS/nsubj/4 chase/VBP/ccomp/2 big/JJ/amod/6 dogs/NNS/dobj/4"
+SAID = (
+    "Ann/NNP/nsubj/2 said/VBD/ROOT/0 dogs/NNS/nsubj/4"
+    " chase/VBP/ccomp/2 big/JJ/amod/6 dogs/NNS/dobj/4"
+)
 
 
 def test_significance_is_equation_13(written_parse):
@@ -60,4 +63,4 @@ def test_a_learner_generalises_a_deletion_habit(random_problem, learn, rate):
 
 def test_feature_hashes_stay_those_that_stored_weights_were_learned_with(written_parse):
     found = features.extract(written_parse(SAID), COUNTS, 20)
-    assert zlib.crc32(found.words.tobytes() + found.bigrams.tobytes()) == 0
+    assert zlib.crc32(found.words.tobytes() + found.bigrams.tobytes()) == 4082726563
