@@ -3,6 +3,7 @@
 import copy
 import functools
 import statistics
+from typing import NamedTuple
 
 import jax
 from flipping_setup import CORPORA, Setup, optimal
@@ -15,6 +16,18 @@ from rcgf.solvers.ilp import IlpConfig, formulate
 from rcgf.solvers.programs import BACKENDS
 
 SEARCHES = {"default": FlipConfig(), "K = 300, random starts": FlipConfig(300, "random", "word")}
+STRIDES = {"glpk": 1, "highs": 6}  # the slower solver gets every sixth sentence
+
+
+class Timing(NamedTuple):
+    solutions: list[Solution]
+    seconds: float
+    stride: int = 1
+    compiling: float | None = None
+
+    @property
+    def each(self) -> float:
+        return self.seconds / len(self.solutions)
 
 
 def solve(problems: list[Problem], solver: str, prune: bool) -> tuple[list[Solution], float]:
@@ -26,40 +39,41 @@ def solve(problems: list[Problem], solver: str, prune: bool) -> tuple[list[Solut
 
 
 def main() -> None:
-    setup, rows = Setup(__doc__), []
+    setup = Setup(__doc__)
+    problems = [problem for corpus in CORPORA for problem in setup.problems(corpus)]
+    for problem in problems:  # flipping pays for this table itself
+        vars(problem.constraints).pop("steps", None)
+    copies = {name: [copy.deepcopy(problems) for _ in range(4)] for name in SEARCHES}
+
+    timings, fastest = {}, {}
+    for prune in (False, True):
+        own = {
+            f"{solver}{', pruned' * prune}": Timing(*solve(problems[::n], solver, prune), stride=n)
+            for solver, n in STRIDES.items()
+        }
+        fastest[prune] = min(timing.each for timing in own.values())
+        timings |= own
     jax.config.update("jax_enable_compilation_cache", False)
     compilation_cache.reset_cache()
-    for corpus in CORPORA:
-        problems = setup.problems(corpus)
-        for problem in problems:  # flipping pays for this table itself
-            vars(problem.constraints).pop("steps", None)
-        copies = {name: [copy.deepcopy(problems) for _ in range(4)] for name in SEARCHES}
-        solved = {
-            (s, prune): solve(problems, s, prune) for prune in (False, True) for s in BACKENDS
-        }
-        exact = solved["glpk", False][0]
-        fastest = {prune: min(solved[s, prune][1] for s in BACKENDS) for prune in (False, True)}
+    jax.clear_caches()
+    for name, config in SEARCHES.items():
+        first, *later = (timed(functools.partial(flip, own, config)) for own in copies[name])
+        seconds = statistics.median(seconds for _, seconds in later)
+        timings[f"flipping, {name}"] = Timing(first[0], seconds, compiling=first[1] - seconds)
 
-        timings: dict[str, tuple[list[Solution], float, float | None]] = {
-            f"{s}{', pruned' * prune}": (*result, None) for (s, prune), result in solved.items()
+    exact = timings["glpk"].solutions
+    rows = [
+        {
+            "Solver": name,
+            "Sentences": len(t.solutions),
+            "ms each": f"{1000 * t.each:.2f}",
+            "Optimal": f"{statistics.fmean(optimal(t.solutions, exact[:: t.stride])):.1%}",
+            "Speed / faster ILP": fastest[False] / t.each,
+            "Speed / faster pruned ILP": fastest[True] / t.each,
+            "Compiling (s)": t.compiling,
         }
-        jax.clear_caches()
-        for name, config in SEARCHES.items():
-            first, *later = (timed(functools.partial(flip, own, config)) for own in copies[name])
-            seconds = statistics.median(seconds for _, seconds in later)
-            timings[f"flipping, {name}"] = (first[0], seconds, first[1] - seconds)
-        for name, (solutions, seconds, compiling) in timings.items():
-            rows.append(
-                {
-                    "Corpus": corpus,
-                    "Solver": name,
-                    "ms a sentence": f"{1000 * seconds / len(problems):.2f}",
-                    "Optimal": f"{statistics.fmean(optimal(solutions, exact)):.1%}",
-                    "Speed / faster ILP": fastest[False] / seconds,
-                    "Speed / faster pruned ILP": fastest[True] / seconds,
-                    "Compiling (s)": compiling,
-                }
-            )
+        for name, t in timings.items()
+    ]
     report("benchmark_search", table(rows))
 
 

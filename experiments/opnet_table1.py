@@ -59,7 +59,7 @@ def how_it_stopped(workdir: Path, config: TrainConfig) -> list[str]:
     else:
         reason = "step limit" if progress.step >= config.steps else "time limit"
     decoded = progress.best_step or progress.step
-    return [reason, str(progress.step), f"{progress.seconds / 60:.1f}", str(decoded)]
+    return [reason, str(progress.step), str(decoded)]
 
 
 def one_person(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
@@ -160,7 +160,7 @@ def main() -> None:
         " against one reference fewer than the systems, which lowers BLEU.",
         verdict(scores),
         significance_table(examples, outputs, scores),
-        markdown(["Model", "Stopped by", "At step", "Minutes", "Step decoded"], stops),
+        markdown(["Model", "Stopped by", "At step", "Step decoded"], stops),
         f"`{signature(examples, metrics)}`",
     ]
     report = "\n\n".join(sections) + "\n"

@@ -1,6 +1,7 @@
 """Patterns, by which a rule picks its words from a parse."""
 
 import functools
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +18,7 @@ class Index:
     def __init__(self, parse: Parse) -> None:
         self.parse = parse
         self.everything = (1 << len(parse)) - 1
+        self.named: dict[str, int] = {}  # the matches of the named patterns used so far
         self.values: dict[str, dict[str, int]] = {}
         columns = (parse.labels, parse.tags, parse.pos, parse.forms)
         for field, column in zip(_VALUE_FIELDS, columns, strict=True):
@@ -33,7 +35,8 @@ def compile_pattern(spec: Any, named: Mapping[str, Any]) -> Pattern:
     if isinstance(spec, str):
         if spec not in named:
             raise ValueError(f"no pattern is named {spec!r}")
-        return compile_pattern(named[spec], {k: v for k, v in named.items() if k != spec})
+        pattern = compile_pattern(named[spec], {k: v for k, v in named.items() if k != spec})
+        return functools.partial(_remembered, spec, pattern)
     if isinstance(spec, list):
         options = [compile_pattern(option, named) for option in spec]
         return lambda index: _union(option(index) for option in options)
@@ -48,6 +51,12 @@ def compile_pattern(spec: Any, named: Mapping[str, Any]) -> Pattern:
         return bits
 
     return match
+
+
+def _remembered(name: str, pattern: Pattern, index: Index) -> int:
+    if name not in index.named:
+        index.named[name] = pattern(index)
+    return index.named[name]
 
 
 def _compile_test(key: str, value: Any, named: Mapping[str, Any]) -> Pattern:
@@ -69,7 +78,7 @@ def _compile_test(key: str, value: Any, named: Mapping[str, Any]) -> Pattern:
 
 
 def _union(sets: Iterable[int]) -> int:
-    return functools.reduce(int.__or__, sets, 0)
+    return functools.reduce(operator.or_, sets, 0)
 
 
 # From the words that match an inner pattern to the words that stand in that relation to one.
@@ -80,5 +89,6 @@ _RELATIONS: dict[str, Callable[[Parse, int], int]] = {
     "child": lambda parse, bits: _union(
         1 << parse.heads[w] for w in members(bits) if parse.heads[w] != ROOT
     ),
+    "previous": lambda parse, bits: _union(2 << w for w in members(bits) if not parse.gaps[w + 1]),
     "next": lambda parse, bits: _union(1 << w - 1 for w in members(bits & ~1) if not parse.gaps[w]),
 }

@@ -1,6 +1,8 @@
 """The `sentcomp` command: dispatch, and one-line errors."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -56,6 +58,10 @@ def _show_notices() -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     _show_notices()
+    # Importing JAX and spaCy makes a million objects that live to the end. Scanning them for
+    # garbage, as they are made and again at exit, is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()

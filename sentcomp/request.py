@@ -65,6 +65,10 @@ class Request:
         if both := {p.casefold() for p in self.keep} & {p.casefold() for p in self.drop}:
             raise InputError(f"{both.pop()!r} cannot be both kept and dropped")
 
+    @property
+    def has_limit(self) -> bool:
+        return (self.ratio or self.max_words or self.max_chars) is not None
+
     def budget(self, text: str) -> Budget | None:
         if self.ratio is not None:
             # As a decimal fraction, because 0.7 * 10 is above 7 in floating point.

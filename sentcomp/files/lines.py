@@ -90,6 +90,9 @@ def _open_bytes(path: StrPath) -> contextlib.AbstractContextManager[Any]:
         return Path(path).open("rb")
     if sys.stdin is None:
         raise InputError("standard input is closed")
+    if sys.stdin is sys.__stdin__:
+        # A reader of our own: Python aborts at exit if a thread is still waiting on its one.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
     return contextlib.nullcontext(sys.stdin.buffer)
 
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
-_WIDENINGS = 24
+_WIDENINGS, _NARROWINGS = 24, 10
 
 
 def find_bonus(
-    rate_at: Callable[[float], float], target: float, start: float, step: float, rounds: int = 12
+    rate_at: Callable[[float], float],
+    target: float,
+    start: float,
+    step: float,
+    tolerance: float = 0.001,
 ) -> float:
     """The closest of the bonuses tried. `rate_at` must not fall as the bonus rises."""
-    tolerance = 0.001
     errors = {start: rate_at(start) - target}
 
     def best() -> float:
@@ -24,7 +27,7 @@ def find_bonus(
         near, far, step = far, far + step, 2 * step
         errors[far] = rate_at(far) - target
         unchanged = unchanged + 1 if errors[far] == errors[near] else 0
-    for _ in range(rounds):
+    for _ in range(_NARROWINGS):
         if errors[near] * errors[far] > 0 or abs(errors[best()]) <= tolerance:
             break
         # Interpolate, but stay off the ends: the rate is a staircase.

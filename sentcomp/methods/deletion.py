@@ -14,7 +14,9 @@ from rcgf.solvers.flipping import FlipConfig, flip
 from sentcomp import settings
 from sentcomp.errors import InputError, SentenceTooLong
 from sentcomp.methods.draft import Draft
-from sentcomp.methods.selection import Selector
+from sentcomp.methods.limits import Fitter
+from sentcomp.methods.runners_up import add_runners_up
+from sentcomp.methods.selection import Ladder, bonus_for_mean, choose_freely
 from sentcomp.pipelines import DEFAULT_PIPELINE, load_pipeline
 from sentcomp.request import Request
 from sentcomp.results import Compression
@@ -66,18 +68,16 @@ class Deletion:
         def search(problems: Sequence[Problem]) -> list[Solution]:
             return flip(problems, self._search, request.seed)
 
-        selector = Selector(self._rules, solve=self._ilp or search, explore=search)
-        if request.budget("") is not None:
-            selector.choose_within_limits(drafts, model.fill_bonus, request.document)
-        elif request.mean_ratio is not None:
-            step = max(model.fill_bonus / 4, 0.01)
-            selector.choose_freely(
-                drafts, selector.bonus_for(drafts, request.mean_ratio, 0.0, step)
-            )
+        ladder, solve = Ladder(self._rules), self._ilp or search
+        if request.has_limit:
+            Fitter(ladder, model.fill_bonus, request.document, search, solve).choose(drafts)
         else:
-            selector.choose_freely(drafts, 0.0)
+            bonus, step = 0.0, max(model.fill_bonus / 4, 0.01)
+            if request.mean_ratio is not None:
+                bonus = bonus_for_mean(drafts, ladder, request.mean_ratio, step, search)
+            choose_freely(drafts, ladder, bonus, solve)
         if request.n_best > 1:
-            selector.add_runners_up(drafts, request.n_best)
+            add_runners_up(drafts, request.n_best, solve)
         return [draft.result(self._rules) for draft in drafts]
 
     def _parse(self, sources: Sequence[Source], request: Request) -> list[list[list[Sentence]]]:

@@ -110,6 +110,11 @@ class Draft:
     def render(self, solutions: Sequence[Solution]) -> str:
         return self._join(self._pieces(solutions))
 
+    def excess(self) -> int:
+        """How far the best choice is over the budget."""
+        assert self.budget is not None
+        return self.budget.measure(self.render(self.choices[0])) - self.budget.amount
+
     def result(self, rules: RuleSet) -> Compression:
         best = self.choices[0]
         pieces = self._pieces(best)

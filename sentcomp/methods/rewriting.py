@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from etils import epath
@@ -72,6 +72,7 @@ class _Job:
 
 
 Options = list[list[rewriter.Rewrite]]  # for each passage, best first; none if it goes
+Search = Callable[[Sequence[_Job], float], list[Options]]  # at a bonus on length
 
 
 class Rewriting:
@@ -108,25 +109,34 @@ class Rewriting:
         if request.mean_ratio is None:
             options = search(jobs)
         else:
-            tried: dict[float, list[Options]] = {}
-
-            def rate_at(bonus: float) -> float:
-                tried[bonus] = search(jobs, bonus)
-                return statistics.fmean(
-                    count_words(job.render(_best(own))) / count_words(job.source.text)
-                    for job, own in zip(jobs, tried[bonus], strict=True)
-                )
-
-            options = tried[find_bonus(rate_at, request.mean_ratio, 0.0, 0.5, rounds=6)]
-        # Mending can add a character or two, so such a line is searched again in less room.
-        for _ in range(_TIGHTENINGS):
-            over = {i: n for i, job in enumerate(jobs) if (n := job.excess(_best(options[i]))) > 0}
-            for index, excess in over.items():
-                jobs[index].shortfall += excess
-            for index, own in zip(over, search([jobs[i] for i in over]), strict=True):
-                if any(rewrites and rewrites[0].tokens for rewrites in own):
-                    options[index] = own
+            options = _at_mean_ratio(jobs, request.mean_ratio, search)
+        _tighten(jobs, options, search)
         return [_result(job, own) for job, own in zip(jobs, options, strict=True)]
+
+
+def _at_mean_ratio(jobs: Sequence[_Job], mean_ratio: float, search: Search) -> list[Options]:
+    tried: dict[float, list[Options]] = {}
+
+    def rate_at(bonus: float) -> float:
+        tried[bonus] = search(jobs, bonus)
+        return statistics.fmean(
+            count_words(job.render(_best(own))) / count_words(job.source.text)
+            for job, own in zip(jobs, tried[bonus], strict=True)
+        )
+
+    return tried[find_bonus(rate_at, mean_ratio, 0.0, 0.2, tolerance=0.003)]
+
+
+def _tighten(jobs: Sequence[_Job], options: list[Options], search: Search) -> None:
+    """Mending can add a character or two, so such a line is searched again in less room."""
+    suspects: Iterable[int] = range(len(jobs))
+    for _ in range(_TIGHTENINGS):
+        suspects = over = {i: n for i in suspects if (n := jobs[i].excess(_best(options[i]))) > 0}
+        for index, excess in over.items():
+            jobs[index].shortfall += excess
+        for index, own in zip(over, search([jobs[i] for i in over], 0.0), strict=True):
+            if any(rewrites and rewrites[0].tokens for rewrites in own):
+                options[index] = own
 
 
 def _best(options: Options) -> list[rewriter.Rewrite | None]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sentcomp.text.tokens import Token, is_closing, is_opening
+from sentcomp.text.tokens import Token, is_closing, is_opening, is_stop
 
 _CLOSERS = {"(": ")", "[": "]", "“": "”", "‘": "’", "«": "»", "„": "“", "``": "''", "`": "'"}
 _STRAIGHT_QUOTES = ('"', "'")
@@ -51,11 +51,8 @@ def _closes(mark: str, opener: str) -> bool:
 
 def capitalized(word: str) -> str:
     """Leaves alone what is not a plain lower-case word: "iPhone", "x86", an address."""
-    return (
-        word[0].upper() + word[1:]
-        if re.fullmatch(r"[^\W\d_]+(?:[-' ’]+\w+)*", word) and word.split("-")[0].islower()
-        else word
-    )
+    is_plain = re.fullmatch(r"[^\W\d_]+(?:[-' ’]+\w+)*", word) and word.split("-")[0].islower()
+    return word[0].upper() + word[1:] if is_plain else word
 
 
 def article_before(article: str, word: str) -> str:
@@ -72,18 +69,25 @@ def join(text: str, pieces: Sequence[Piece], pretokenized: bool) -> str:
     words = [piece.text for piece in pieces]
     spoken = [i for i, word in enumerate(words) if any(map(str.isalnum, word))]
     for i, following in itertools.pairwise(spoken):
-        if words[i] in ("a", "an", "An") or (words[i] == "A" and i == spoken[0]):
-            first, second = pieces[i].source, pieces[following].source
-            if (
-                not (first and second)
-                or first.start > second.start
-                or any(map(str.isalnum, text[first.end : second.start]))
-            ):
-                words[i] = article_before(words[i], words[following])
+        is_article = words[i] in ("a", "an", "An") or (
+            words[i] == "A" and _starts_sentence(words, i)
+        )
+        if is_article and not _were_neighbours(text, pieces[i].source, pieces[following].source):
+            words[i] = article_before(words[i], words[following])
     output = words[:1]
     for left, right, word in zip(pieces, pieces[1:], words[1:], strict=False):
         output += (_space(text, left, right, pretokenized), word)
     return "".join(output)
+
+
+def _were_neighbours(text: str, first: Token | None, second: Token | None) -> bool:
+    if first is None or second is None or first.start > second.start:
+        return False
+    return not any(map(str.isalnum, text[first.end : second.start]))
+
+
+def _starts_sentence(words: Sequence[str], index: int) -> bool:
+    return index == 0 or is_stop(words[index - 1]) or is_enclosing(words[index - 1])
 
 
 def _space(text: str, left: Piece, right: Piece, pretokenized: bool) -> str:

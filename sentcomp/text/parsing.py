@@ -10,7 +10,7 @@ import numpy as np
 
 from rcgf.parse import ROOT, Parse
 from sentcomp.errors import InputError
-from sentcomp.text.tokens import Token, is_closing, is_opening, sentence_starts, tokenize
+from sentcomp.text.tokens import Token, is_closing, is_opening, sentence_starts
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -34,6 +34,13 @@ def parse_lines(
     pipeline: "Language", lines: Sequence[Sequence[Token]], pretokenized: bool
 ) -> list[list[Sentence]]:
     """With `pretokenized`, a line is one sentence."""
+    with pipeline.memory_zone():  # or spaCy would remember every word that it has seen
+        return _parse(pipeline, lines, pretokenized)
+
+
+def _parse(
+    pipeline: "Language", lines: Sequence[Sequence[Token]], pretokenized: bool
+) -> list[list[Sentence]]:
     docs, offsets = [], []
     for tokens in lines:
         text, starts = _parser_text(tokens)
@@ -54,12 +61,6 @@ def read_doc(doc: "Doc", tokens: Sequence[Token]) -> list[Sentence]:
     if not all(map(doc.has_annotation, ("DEP", "TAG", "POS"))):
         raise InputError("a Doc needs tags and a dependency parse; pass its text instead")
     return _sentences(doc, tokens, [token.start for token in tokens])
-
-
-def parse_texts(
-    pipeline: "Language", texts: Sequence[str], pretokenized: bool
-) -> list[list[Sentence]]:
-    return parse_lines(pipeline, [tokenize(text) for text in texts], pretokenized)
 
 
 def _parser_text(tokens: Sequence[Token]) -> tuple[str, list[int]]:

@@ -76,7 +76,7 @@ def test_a_missed_limit_is_reported_with_its_line(run):
         (TEXT, ["--model", "nowhere"], "does not exist"),
         (TEXT, ["--model", "opnet", "--method", "ilp"], "cannot use"),
         (TEXT, ["missing.txt"], "missing.txt"),
-        ("a,b\n1,2\n", ["--column", "c"], "a, b"),
+        ("a,b\n1,2\n", ["--column", "c"], "'a', 'b'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), [], "binary"),
         ("Fine.\n" + "word " * 2500, [], "line 2"),
     ],

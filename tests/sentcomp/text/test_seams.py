@@ -35,6 +35,7 @@ from sentcomp.text.tokens import tokenize
         ("They left [at 5 p.m.]", "They left."),
         ("They moved to the U.S. [last year].", "They moved to the U.S."),
         ("Did  they\tleave [early]?", "Did  they\tleave?"),
+        ("It rained. A [large] elm fell.", "It rained. An elm fell."),
         ("[Yesterday] iPhones sold out.", "iPhones sold out."),
     ],
 )
