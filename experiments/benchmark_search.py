@@ -45,7 +45,8 @@ def main() -> None:
         vars(problem.constraints).pop("steps", None)
     copies = {name: [copy.deepcopy(problems) for _ in range(4)] for name in SEARCHES}
 
-    timings, fastest = {}, {}
+    timings: dict[str, Timing] = {}
+    fastest = {}
     for prune in (False, True):
         own = {
             f"{solver}{', pruned' * prune}": Timing(*solve(problems[::n], solver, prune), stride=n)

@@ -88,12 +88,12 @@ def read_limited_lines(path: StrPath, max_chars: int) -> Generator[str, None, No
 def _open_bytes(path: StrPath) -> contextlib.AbstractContextManager[Any]:
     if path != "-":
         return Path(path).open("rb")
-    if sys.stdin is None:
+    if (stdin := sys.stdin) is None:
         raise InputError("standard input is closed")
     if sys.stdin is sys.__stdin__:
         # A reader of our own: Python aborts at exit if a thread is still waiting on its one.
-        return open(sys.stdin.fileno(), "rb", closefd=False)
-    return contextlib.nullcontext(sys.stdin.buffer)
+        return open(stdin.fileno(), "rb", closefd=False)
+    return contextlib.nullcontext(stdin.buffer)
 
 
 class _Peeked(io.RawIOBase):
