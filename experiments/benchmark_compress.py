@@ -1,4 +1,4 @@
-"""Text in, text out: throughput against LLMLingua-2, start-up time, and how both scale."""
+"""The `compress` command's start-up time, and how its time and memory grow with the input."""
 
 import argparse
 import functools
@@ -11,7 +11,6 @@ from pathlib import Path
 
 from reporting import report, table, timed
 
-from sentcomp import Compressor
 from sentcomp.corpora import read_pairs
 
 COMPRESS = [sys.executable, "-m", "sentcomp", "compress"]
@@ -31,31 +30,6 @@ def run(command: list[str], text: str) -> tuple[float, float]:
     if status:
         raise SystemExit(f"{' '.join(command)} failed")
     return seconds, usage.ru_maxrss / 1024
-
-
-def throughput(lines: list[str], peer_python: str, lm_disc: str) -> str:
-    peer = [peer_python, str(Path(__file__).parent / "peers" / "llmlingua2.py")]
-    seconds = {
-        "LLMLingua-2's model": float(
-            subprocess.check_output(peer, input="\n".join(lines), text=True)
-        )
-    }
-    for name, model in {
-        "rcgf": "rcgf",
-        "rcgf, LM+Disc": lm_disc,
-        "ilp": "ilp",
-        "opnet": "opnet",
-    }.items():
-        compress = functools.partial(Compressor.load(model).compress, lines, pretokenized=True)
-        compress()  # compiles
-        seconds[name] = timed(compress)[1]
-    slowest = next(iter(seconds.values()))
-    return table(
-        [
-            {"System": name, "Sentences a second": len(lines) / own, "Speed / peer": slowest / own}
-            for name, own in seconds.items()
-        ]
-    )
 
 
 def start_up() -> str:
@@ -85,18 +59,8 @@ def scaling(lines: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default="data", type=Path)
-    parser.add_argument("--peer-python", required=True, help="one with torch and transformers")
-    parser.add_argument("--workdir", default="runs/rcgf-paper", help="the LM+Disc run")
-    args = parser.parse_args()
-
-    def texts(name: str) -> list[str]:
-        return [example.text for example in read_pairs(args.data / name)]
-
-    # The subprocesses go first: a child's peak memory starts from its parent's.
-    news = texts("google/train.jsonl")
-    sections = [start_up(), scaling(news * (20000 // len(news) + 1))]
-    clarke = texts("clarke-written/test.jsonl") + texts("clarke-spoken/test.jsonl")
-    report("benchmark_compress", throughput(clarke, args.peer_python, args.workdir), *sections)
+    news = [example.text for example in read_pairs(parser.parse_args().data / "google/train.jsonl")]
+    report("benchmark_compress", start_up(), scaling(news * (20000 // len(news) + 1)))
 
 
 if __name__ == "__main__":

@@ -24,18 +24,21 @@ from typing import Any, NamedTuple, cast
 import jax
 import numpy as np
 from jax.extend.core import Jaxpr
+from reporting import report
 
 from opnet_jax import Aligner, Blueprint, Group, Request, Rewriter, Vocabulary
 from opnet_jax.batch import Batch, padded_length
 from opnet_jax.training.steps import Stepper
 from opnet_jax.vocabulary import END, fold
 from sentcomp import settings
+from sentcomp.allocator import keep_freed_memory
 from sentcomp.corpora import read_pairs
 from sentcomp.training import opnet_data
 from sentcomp.training.opnet_config import BatchConfig, OpnetConfig
 
 HERE = Path(__file__).parent
 SHARED_BATCH = BatchConfig(sources=16, references=5)  # few MSR sources have more than five
+SHORTLIST = 1024
 Result = dict[str, Any]
 
 
@@ -93,6 +96,7 @@ def product_operations(jaxpr: Jaxpr) -> int:
 
 
 def time_training(workload: Workload, batch_config: BatchConfig, steps: int) -> Result:
+    keep_freed_memory()  # as `sentcomp train` does
     config, vocabulary = workload.config, Vocabulary(workload.words)
     blueprint = Blueprint(config.model, vocabulary)
     stepper = Stepper(blueprint.loss, config.train, config.seed)
@@ -134,10 +138,11 @@ def time_training(workload: Workload, batch_config: BatchConfig, steps: int) -> 
     }
 
 
-def time_search(workload: Workload) -> Result:
+def time_search(workload: Workload, shortlist: int) -> Result:
     config, vocabulary = workload.config, Vocabulary(workload.words)
     blueprint = Blueprint(config.model, vocabulary)
-    rewriter = Rewriter(blueprint.build(blueprint.initialize(0)), vocabulary, config.search)
+    search = dataclasses.replace(config.search, shortlist=shortlist)
+    rewriter = Rewriter(blueprint.build(blueprint.initialize(0)), vocabulary, search)
     # Random weights would rather copy than end, so a budget of one character a token sets lengths.
     requests = [
         Request(s, characters=[1] * len(s), max_characters=round(workload.length_ratio * len(s)))
@@ -205,12 +210,17 @@ def table(results: Result) -> str:
         ("% of matrix-product peak, independent", "training", "percent_of_peak"),
         ("% of matrix-product peak, encoder shared", "shared_training", "percent_of_peak"),
         ("Beam-4 sentences a second", "search", "sentences_per_second"),
+        (
+            f"The same, generating from {SHORTLIST} words",
+            "shortlist_search",
+            "sentences_per_second",
+        ),
         ("Mean output tokens", "search", "mean_output_tokens"),
         ("Seconds to compile training, not counted above", "training", "compile_seconds"),
         ("Seconds to compile search, not counted above", "search", "compile_seconds"),
     ):
         ours = results[part][key]
-        peer = results.get("peer", {}).get(part.removeprefix("shared_"), {}).get(key)
+        peer = results.get("peer", {}).get(part.rpartition("_")[2], {}).get(key)
         comparison = " | " if peer is None else f"{peer:.1f} | {ours / peer:.2f}"
         lines.append(f"| {label} | {ours:.1f} | {comparison} |")
     peak = f"{results['product_peak'] / 1e9:.0f} GFLOP/s on {results['cores']} cores"
@@ -231,15 +241,16 @@ def main() -> None:
     if args.peer_python:
         results["peer"] = time_peer(args.peer_python, workload, args.quick)
     results["product_peak"] = in_new_process(product_peak)
-    results["search"] = in_new_process(time_search, workload)
+    for part, shortlist in (("search", 0), ("shortlist_search", SHORTLIST)):
+        results[part] = in_new_process(time_search, workload, shortlist)
     for part, batch in (("training", config.batch), ("shared_training", SHARED_BATCH)):
         results[part] = in_new_process(time_training, workload, batch, steps)
         reached = results[part]["product_operations_per_second"]
         results[part]["percent_of_peak"] = 100 * reached / results["product_peak"]
-    print(table(results))
-    if not args.quick:
-        (HERE / "results").mkdir(exist_ok=True)
-        (HERE / "results/benchmark_opnet.json").write_text(json.dumps(results, indent=2) + "\n")
+    if args.quick:
+        print(table(results))
+    else:
+        report("benchmark_opnet", table(results))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """Table 1 of the flipping paper: McDonald06, three ILPs and three RCGFs, at the human rate."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from flipping_setup import CORPORA, LM_DISC, Setup
-from reporting import report, table, timed
+from reporting import report, table
 
 from rcgf.constraints import Constraints
 from rcgf.problem import Solution
@@ -67,20 +66,13 @@ def main() -> None:
     ]
     for corpus in CORPORA:
         dev, items = setup.corpus(corpus, "dev"), setup.corpus(corpus)
-        examples, outputs, milliseconds = [item.example for item in items], {}, {}
+        examples, outputs = [item.example for item in items], {}
         for objective, scorers, used, rules, own_solvers in systems:
             weights, _ = Tuner(dev, scorers, used, rules).tune()
             tuner = Tuner(items, scorers, used, rules)
             problems = tuner.problems(tuner.at_rate(weights, tuner.human_rate)[0])
             for template, solve in own_solvers.items():
-                if solve is not solve_ilp:
-                    solve(problems)  # compiles
-                name = template.format(objective)
-                solutions, seconds = timed(functools.partial(solve, problems))
-                outputs[name], milliseconds[name] = (
-                    texts(items, solutions),
-                    1000 * seconds / len(items),
-                )
+                outputs[template.format(objective)] = texts(items, solve(problems))
         outputs = dict(sorted(outputs.items(), key=lambda pair: "MIR".index(pair[0][0])))
         rate = metrics.evaluate(examples, outputs[REFERENCE_SYSTEM], ("rate",))["rate"]
         outputs["Truncation"] = metrics.truncate(examples, rate / 100)
@@ -91,7 +83,6 @@ def main() -> None:
             rows.append(
                 {corpus: name, **{title: scores[key] for key, title in COLUMNS.items()}}
                 | {"p": "" if name == REFERENCE_SYSTEM else f"{p:.3f}"}
-                | {"ms": f"{milliseconds[name]:.2f}" if name in milliseconds else ""}
             )
         human = metrics.evaluate(examples, outputs["Truncation"], ("human_rate",))["human_rate"]
         sections.append(table([*rows, {corpus: "Gold", "Rate": human}]))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from reporting import RESULTS, report, table
 
 from opnet_jax.alignment import Aligner, operations
 from sentcomp import Compressor
@@ -55,7 +56,6 @@ def draw(percentages: Mapping[str, np.ndarray], path: Path) -> None:
     axes.set(ylabel="Mean share of tokens (%)", ylim=(0, 105))
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=len(percentages), frameon=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=130)
 
 
@@ -63,8 +63,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="opnet", help="a run or an exported model")
     parser.add_argument("--corpus", default="data/msr/test.jsonl")
-    results = Path(__file__).parent / "results"
-    parser.add_argument("--output", type=Path, default=results / "opnet_figure3.png")
     args = parser.parse_args()
     examples = read_pairs(args.corpus)
     texts = [example.text for example in examples]
@@ -86,10 +84,9 @@ def main() -> None:
     ]
     percentages = {name: 100 * np.mean(values, axis=0) for name, values in rows.items()}
 
-    print(f"| % | {' | '.join(COLUMNS)} |\n|---|{'--:|' * len(COLUMNS)}")
-    for name, row in percentages.items():
-        print(f"| {name} | {' | '.join(f'{value:.1f}' for value in row)} |")
-    draw(percentages, args.output)
+    cells = [{"%": n, **dict(zip(COLUMNS, row, strict=True))} for n, row in percentages.items()]
+    report("opnet_figure3", table(cells))
+    draw(percentages, RESULTS / "opnet_figure3.png")
 
 
 if __name__ == "__main__":

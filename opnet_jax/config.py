@@ -60,7 +60,10 @@ class SearchConfig:
     beam_size: int = 4
     generate_bonus: float = 0.0  # added to the log-probability of an output's first new word
     keep_weight: float = 0.0  # times `d` - 0.7, added to the log-probability of a copied word
+    shortlist: int = 0  # generate only the vocabulary's first so many words; 0 for all
 
     def __post_init__(self) -> None:
+        if self.shortlist and self.shortlist < 8:
+            raise ValueError("shortlist must be 0, or at least 8")
         if not 1 <= self.beam_size <= 256:
             raise ValueError("beam_size must be between 1 and 256")

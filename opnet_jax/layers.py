@@ -103,4 +103,4 @@ def attention_scores(
     summed = keys[:, None] + query[:, :, None]
     if coverage is not None:
         summed += coverage[0][..., None] * coverage[1]
-    return (jnp.tanh(summed) * vector).sum(-1)
+    return jnp.tanh(summed) @ vector

@@ -116,7 +116,9 @@ class Model(nnx.Module):
     ) -> Float[Array, "time sources rows 3*hidden"]:
         """[s'_t; c_t], where the context comes from the unmasked attention."""
         attention = jnp.exp(output.log_attention).astype(encoding.states.dtype)
-        context = jnp.einsum("tsrl,slh->tsrh", attention, encoding.states)  # Eq. 3
+        # Eq. 3. With the operands in `einsum`'s order, XLA's CPU kernel is five times slower.
+        axes = (([3], [1]), ([1], [0]))
+        context = jax.lax.dot_general(attention, encoding.states, axes).swapaxes(0, 1)
         return jnp.concatenate([dropout(output.hidden), context], axis=-1)
 
     def log_switch(

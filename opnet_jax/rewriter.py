@@ -16,6 +16,7 @@ from opnet_jax.search import Bonuses, Controls, Lexicon, search
 from opnet_jax.vocabulary import END, PAD, Vocabulary, fold
 
 _NO_LIMIT = 1 << 30
+_CERTAIN = 200.0  # a logit whose sigmoid rounds to exactly 1, and its negative to 0
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,16 @@ class Request:
     forbidden: Collection[int] = ()
     banned_words: Collection[str] = ()
     characters: Sequence[int] | None = None
+    mask: Sequence[bool] | None = None  # the tokens to keep, in place of the delete decoder's `d`
 
     def __post_init__(self) -> None:
         if not self.tokens:
             raise ValueError("a request needs at least one token")
         if not all(0 <= i < len(self.tokens) for i in (*self.required, *self.forbidden)):
             raise ValueError("a required or forbidden position lies outside the tokens")
-        if self.characters is not None and len(self.characters) != len(self.tokens):
-            raise ValueError("characters needs one cost for each token")
+        for name in ("characters", "mask"):
+            if (values := getattr(self, name)) is not None and len(values) != len(self.tokens):
+                raise ValueError(f"{name} needs one value for each token")
 
 
 class Rewrite(NamedTuple):
@@ -58,7 +61,7 @@ class Rewriter:
             NamedSharding(mesh, PartitionSpec()),
         )
         # One batch shape for any number of requests keeps a result independent of its batch.
-        self._batch_size = mesh.size * (16 if jax.default_backend() == "cpu" else 128)
+        self._batch_size = mesh.size * (32 if jax.default_backend() == "cpu" else 128)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Rewrite]]:
         """Each request's rewrites, best first."""
@@ -96,6 +99,7 @@ class Rewriter:
         required, forbidden = np.zeros((2, count, length), bool)
         banned = np.zeros((count, len(vocabulary)), bool)
         banned[:, : END + 1] = True
+        keep_logits = np.full((count, length), np.nan, np.float32)
         for row, request in enumerate(requests):
             tokens = request.tokens
             words = int(sizes[row, :, 0].sum())
@@ -105,11 +109,14 @@ class Rewriter:
             )
             sizes[row, : len(tokens), 1] = request.characters or [len(t) + 1 for t in tokens]
             aim[row], bonus[row] = request.aim or 0, request.bonus
+            if request.mask is not None:
+                keep_logits[row, : len(tokens)] = np.where(request.mask, _CERTAIN, -_CERTAIN)
             required[row, list(request.required)] = True
             forbidden[row, list(request.forbidden)] = True
             unwanted = [*request.banned_words, *(tokens[i] for i in request.forbidden)]
             banned[row, [vocabulary.index(word) for word in unwanted]] = True
-        fields = (limits, sizes, aim, bonus, required, forbidden & ~required, banned)
+        banned = banned[:, : self.config.shortlist or None]
+        fields = (limits, sizes, aim, bonus, required, forbidden & ~required, banned, keep_logits)
         return sources, Controls._make(fields)
 
     def _read(

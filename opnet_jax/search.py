@@ -38,7 +38,8 @@ class Controls(NamedTuple):
     bonus: Float[Array, " sources"]  # raises or lowers the length that the model chooses
     required: Bool[Array, "sources length"]  # must be copied; a run of them stays unbroken
     forbidden: Bool[Array, "sources length"]
-    banned: Bool[Array, "sources vocabulary"]  # may not be generated
+    banned: Bool[Array, "sources shortlist"]  # may not be generated, nor may any word past these
+    keep_logits: Float[Array, "sources length"]  # in place of the delete decoder's, unless NaN
 
 
 class Written(NamedTuple):
@@ -80,7 +81,11 @@ class _Searcher:
     ) -> None:
         self.model, self.sources, self.controls = model, sources, controls
         self.lexicon, self.bonuses, self.beam_size = lexicon, bonuses, beam_size
-        self.encoding = model.encode(sources, Dropout())
+        self.encoding = own = model.encode(sources, Dropout())
+        if own.keep_logits is not None:
+            given = controls.keep_logits
+            chosen = jnp.where(jnp.isnan(given), own.keep_logits, given)
+            self.encoding = own._replace(keep_logits=chosen)
         self.matrices, self.memory, self.first_state = model.decoder.begin(
             self.encoding.states,
             self.encoding.summary,
@@ -88,8 +93,9 @@ class _Searcher:
             beam_size,
             Dropout(),
         )
-        self.output_weights = model.output_weights(lexicon.pieces, slice(None))
+        self.output_weights = model.output_weights(lexicon.pieces, slice(controls.banned.shape[1]))
         self.same_word = sources.words[:, :, None] == sources.words[:, None, :]
+        self.earlier_twins = jnp.triu(self.same_word, 1).astype(jnp.float32)
         self.length = sources.words.shape[1]
 
         keep_logits = self.encoding.keep_logits
@@ -199,14 +205,18 @@ class _Searcher:
         is_open &= positions <= due  # a required word cannot be skipped
         if not self.model.config.copies:
             is_open &= positions == due
-        same_word, log_copy = self.same_word[:, None], log_copy[:, :, None]
-        twins = jnp.where(same_word & is_open[:, :, None], log_copy, -jnp.inf)
+
+        def on_twins(where: Bool[Array, "sources beam length"]) -> Array:
+            own = jnp.where(where, log_copy, -jnp.inf)
+            return jnp.where(self.same_word[:, None], own[:, :, None], -jnp.inf)
+
+        best = on_twins(is_open).max(-1)
         # Eq. 17 does not tell a word's positions apart, so attention on a used one counts too.
-        on_word = jnp.where(same_word & (is_open | now.used)[:, :, None], log_copy, -jnp.inf)
-        by_copying = jnp.where(twins.max(-1) > -jnp.inf, jax.nn.logsumexp(on_word, -1), -jnp.inf)
-        likeliest = jnp.where(
-            jnp.isfinite(by_copying), twins.argmax(-1), self.same_word.argmax(-1)[:, None]
-        )
+        on_word = jax.nn.logsumexp(on_twins(is_open | now.used), -1)
+        by_copying = jnp.where(best > -jnp.inf, on_word, -jnp.inf)
+        # The first of the best positions. On a CPU, `argmax` would take a sixth of the search.
+        is_best = (is_open & (log_copy == best)) | (best == -jnp.inf)
+        is_likeliest = is_best & (is_best @ self.earlier_twins == 0)
         banned = jnp.take_along_axis(self.controls.banned, words, -1, mode="fill", fill_value=True)
         by_generating = jnp.take_along_axis(logits, words[:, None], -1, mode="clip") + offset
         by_generating = jnp.where(banned[:, None], -jnp.inf, by_generating)
@@ -215,7 +225,7 @@ class _Searcher:
         scores = jnp.logaddexp(by_copying, by_generating)
         scores = jnp.where(positions == due, jnp.maximum(scores, _LOWEST_REQUIRED_SCORE), scores)
         scores += copies * self.bonuses.keep * (self.keep[:, None] - _USUAL_SHARE)
-        credited = (likeliest == positions) | (positions == due)
+        credited = is_likeliest | (positions == due)
         return jnp.where(credited, scores, -jnp.inf), jnp.where(copies, positions, -1)
 
     def _allowed(

@@ -1,6 +1,7 @@
 """A model's parameters as a flat dictionary, the form in which they are trained and stored."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Generic, TypeVar
 
 import jax
 import numpy as np
@@ -14,31 +15,39 @@ from opnet_jax.model import Model
 from opnet_jax.vocabulary import Vocabulary
 
 Parameters = dict[str, Float[Array, "..."]]
+Module = TypeVar("Module", bound=nnx.Module)
 
 
 def _name(path: jax.tree_util.KeyPath) -> str:
     return jax.tree_util.keystr(path, simple=True, separator=".").removesuffix(".value")
 
 
-class Blueprint:
-    """A model's structure without its numbers."""
+class Layout(Generic[Module]):
+    """A module's structure without its numbers."""
 
-    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
-        self.config, self.vocabulary = config, vocabulary
-        abstract = jax.eval_shape(lambda: Model(config, vocabulary, nnx.Rngs(0)))
+    def __init__(self, make: Callable[[nnx.Rngs], Module]) -> None:
+        self._make = make
+        abstract = jax.eval_shape(lambda: make(nnx.Rngs(0)))
         leaves, self._structure = jax.tree.flatten_with_path(abstract)
         self.shapes: dict[str, tuple[int, ...]] = {_name(path): x.shape for path, x in leaves}
 
     def initialize(self, seed: int) -> Parameters:
-        model = Model(self.config, self.vocabulary, nnx.Rngs(seed))
-        return dict(zip(self.shapes, jax.tree.leaves(model), strict=True))
+        return dict(zip(self.shapes, jax.tree.leaves(self._make(nnx.Rngs(seed))), strict=True))
 
-    def build(self, parameters: Parameters) -> Model:
+    def build(self, parameters: Parameters) -> Module:
         for name in sorted({*self.shapes, *parameters}):
             found = parameters[name].shape if name in parameters else None
             if found != (expected := self.shapes.get(name)):
                 raise ValueError(f"the weights have {found} for {name}, the model {expected}")
         return jax.tree.unflatten(self._structure, [parameters[name] for name in self.shapes])
+
+
+class Blueprint(Layout[Model]):
+    """The layout of an Operation Network or one of its baselines."""
+
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
+        self.config, self.vocabulary = config, vocabulary
+        super().__init__(lambda rngs: Model(config, vocabulary, rngs))
 
     def loss(
         self, parameters: Parameters, batch: Batch, key: PRNGKeyArray | None

@@ -15,7 +15,8 @@ from sentcomp.text.layout import Source
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-METHODS = {"rcgf": "rcgf", "ilp": "rcgf", "opnet": "opnet"}  # each with the kind of model it uses
+# Each method with the kinds of model that it can use, its own shipped one first.
+METHODS = {"rcgf": ["rcgf"], "ilp": ["rcgf", "neural"], "opnet": ["opnet"], "neural": ["neural"]}
 _TEXTS_AT_ONCE = 256  # bounds the memory that score tables take
 _MEAN_RATIO_TOLERANCE = 0.02
 
@@ -41,15 +42,15 @@ class Compressor:
         checkpoint: str | int | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> "Compressor":
-        """Loads "rcgf", "ilp" or "opnet" with its shipped model, or a run or an exported model.
+        """Loads "rcgf", "ilp", "opnet" or "neural" as shipped, or a run or an exported model.
 
-        `method="ilp"` solves a folder's flipping model exactly. `checkpoint` is "best", "latest"
+        `method="ilp"` solves any deletion model exactly. `checkpoint` is "best", "latest"
         or a step. `settings` are those of `--set`, such as `{"beam_size": 8}`.
         """
         from sentcomp.runs.manifest import Manifest, find_model
 
         if isinstance(model, str) and model in METHODS:
-            model, method = METHODS[model], method or model
+            model, method = METHODS[model][0], method or model
         if method not in (None, *METHODS):
             raise InputError(f"the method should be one of {', '.join(METHODS)}, not {method!r}")
         if isinstance(checkpoint, str) and checkpoint not in ("best", "latest"):
@@ -58,7 +59,7 @@ class Compressor:
             checkpoint = int(checkpoint)
         folder = find_model(model)
         manifest = Manifest.read(folder)
-        if METHODS.get(method or manifest.method) != manifest.method:
+        if manifest.method not in METHODS.get(method or manifest.method, ()):
             raise InputError(
                 f"{model} is a model for {manifest.method},"
                 f" which {method or 'this release'} cannot use"
@@ -68,11 +69,9 @@ class Compressor:
             from sentcomp.methods.rewriting import Rewriting
 
             return cls(Rewriting(folder, manifest, dict(settings or {}), checkpoint))
-        if checkpoint is not None:
-            raise InputError("a flipping model has no checkpoints to choose from")
         from sentcomp.methods.deletion import Deletion
 
-        return cls(Deletion(folder, manifest, dict(settings or {}), exact=method == "ilp"))
+        return cls(Deletion(folder, manifest, dict(settings or {}), checkpoint, method == "ilp"))
 
     def compress(
         self,

@@ -34,7 +34,20 @@ def load_pipeline(name: str = DEFAULT_PIPELINE) -> "Language":
         import spacy
     except ImportError as error:
         raise InputError(f"{name} needs spaCy: run `pip install spacy`") from error
-    return spacy.load(_locate(name), exclude=["ner", "senter"])
+    pipeline = spacy.load(_locate(name), exclude=["ner", "senter"])
+    _multiply_with_numpy(pipeline)
+    return pipeline
+
+
+def _multiply_with_numpy(pipeline: "Language") -> None:
+    """spaCy's own BLAS falls back to slow kernels on recent CPUs, which doubles parsing time."""
+    from thinc.api import Model, NumpyOps
+
+    faster = NumpyOps(use_blis=False)
+    for _, component in pipeline.pipeline:
+        if isinstance(model := getattr(component, "model", None), Model):
+            for layer in model.walk():
+                layer.ops = faster if type(layer.ops) is NumpyOps else layer.ops
 
 
 def _locate(name: str) -> str | Path:

@@ -10,6 +10,7 @@ from sentcomp.errors import InputError
 from sentcomp.text.tokens import count_words
 
 MAX_N_BEST = 100
+_USUAL_SHARE = 0.7
 
 
 class Budget(NamedTuple):
@@ -76,6 +77,12 @@ class Request:
         if self.max_words is not None:
             return Budget("words", self.max_words)
         return None if self.max_chars is None else Budget("characters", self.max_chars)
+
+    def share_wanted(self, text: str) -> float:
+        """Roughly how much of `text` is to stay."""
+        if self.ratio is None and (budget := self.budget(text)):
+            return min(budget.amount / max(budget.measure(text), 1), 1)
+        return float(self.ratio or self.mean_ratio or _USUAL_SHARE)
 
 
 def _spoken(name: str) -> str:

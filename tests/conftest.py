@@ -5,10 +5,25 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["TFDS_DISABLE_GCS"] = "1"
 
+import pytest
 from hypothesis import settings
 
+from sentcomp import InputError
 from sentcomp.cache import cache_compilations
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 cache_compilations()
+
+
+@pytest.fixture(scope="session")
+def needs_hub():
+    from sentcomp.neural.config import DEFAULT_ENCODER
+    from sentcomp.neural.pretrained import load_pretrained
+
+    try:
+        load_pretrained(DEFAULT_ENCODER)
+    except InputError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))

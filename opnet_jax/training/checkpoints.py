@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import math
+import sys
 import time
 import warnings
 import zlib
@@ -68,6 +70,16 @@ def _quiet_orbax() -> Iterator[None]:
             noisy.setLevel(level)
 
 
+@functools.cache
+def _ignore_abandoned_work() -> None:
+    """After a failure Orbax leaves reads and writes behind, which Python would point out later."""
+    warnings.filterwarnings("ignore", "coroutine '.*_background_load' was never awaited")
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda event: (
+        None if str(event.exc_value) == "Event loop is closed" else report(event)
+    )
+
+
 def _checksum(tree: PyTree) -> int:
     checksum = 0
     for leaf in jax.tree.leaves(tree):
@@ -90,8 +102,7 @@ def _load(
             raise ValueError("its checksum does not match")
         return parts, Progress(**record["progress"])
     except Exception as error:  # Orbax and TensorStore raise many kinds for a damaged file
-        # Orbax abandons its other reads, which Python would point out at some later moment.
-        warnings.filterwarnings("ignore", "coroutine '.*_background_load' was never awaited")
+        _ignore_abandoned_work()
         cause = (str(error).splitlines() or [type(error).__name__])[0][:120]
         raise TrainingError(f"checkpoint {step} is damaged ({cause})") from error
 
@@ -172,6 +183,7 @@ class Saver:
             "progress": dataclasses.asdict(self._progress),
             "checksums": {name: _checksum(tree) for name, tree in parts.items()},
         }
+        _ignore_abandoned_work()  # beforehand: a write may end while the error is on its way
         try:
             saved = self._checkpointer.save_checkpointables(step, {**parts, "progress": record})
         except Exception as error:  # TensorStore reports a full disk as a ValueError

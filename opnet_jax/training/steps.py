@@ -15,6 +15,7 @@ from opnet_jax.training.config import TrainConfig, make_optimizer
 
 Metrics = dict[str, Float[Array, ""]]
 # (parameters, batch, key) to the mean loss and its parts. The key is None when evaluating.
+# Bind frozen weights with `jax.tree_util.Partial`, or they are compiled into the step.
 Loss = Callable[[PyTree, PyTree, PRNGKeyArray | None], tuple[Float[Array, ""], Metrics]]
 
 logger = logging.getLogger(__name__)
@@ -34,10 +35,12 @@ class Stepper:
     """Parameters are replicated, and a batch is split along its first axis."""
 
     def __init__(self, loss: Loss, config: TrainConfig, seed: int) -> None:
-        self._loss, self._config, self._seed = loss, config, seed
+        self._config, self._seed = config, seed
         self._optimizer = make_optimizer(config)
         self._mesh = Mesh(jax.devices(), ("data",))
         self._warned = False
+        bound = loss if isinstance(loss, jax.tree_util.Partial) else jax.tree_util.Partial(loss)
+        self._loss = jax.tree.map(lambda x: self._place(np.asarray(x), split=False), bound)
         replicated = NamedSharding(self._mesh, PartitionSpec())
         self._update = jax.jit(self._compute_update, donate_argnums=0, out_shardings=replicated)
         self._evaluate = jax.jit(self._compute_loss, out_shardings=replicated)
@@ -49,10 +52,10 @@ class Stepper:
 
     def update(self, state: TrainState, batch: PyTree, index: int) -> tuple[TrainState, Metrics]:
         """Learns from the run's batch number `index`. The old state must not be used again."""
-        return self._update(state, self._split(batch), self._seed, index)
+        return self._update(state, self._loss, self._split(batch), self._seed, index)
 
     def evaluate(self, state: TrainState, batch: PyTree) -> Metrics:
-        loss, parts = self._evaluate(state.for_decoding, self._split(batch), None)
+        loss, parts = self._evaluate(state.for_decoding, self._loss, self._split(batch), None)
         return {"loss": loss, **parts}
 
     def _split(self, batch: PyTree) -> PyTree:
@@ -73,18 +76,18 @@ class Stepper:
         return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
 
     def _compute_loss(
-        self, parameters: PyTree, batch: PyTree, key: PRNGKeyArray | None
+        self, parameters: PyTree, loss: Loss, batch: PyTree, key: PRNGKeyArray | None
     ) -> tuple[Float[Array, ""], Metrics]:
         cast = jax.tree.map(lambda x: x.astype(self._config.precision), parameters)
-        return self._loss(cast, batch, key)
+        return loss(cast, batch, key)
 
     def _compute_update(
-        self, state: TrainState, batch: PyTree, seed: int, index: int
+        self, state: TrainState, measure: Loss, batch: PyTree, seed: int, index: int
     ) -> tuple[TrainState, Metrics]:
         # The seed is an argument, so that the runs of a sweep share one compiled program.
         key = jax.random.fold_in(jax.random.key(seed), index)
         (loss, parts), gradients = jax.value_and_grad(self._compute_loss, has_aux=True)(
-            state.parameters, batch, key
+            state.parameters, measure, batch, key
         )
         updates, optimizer = self._optimizer.update(gradients, state.optimizer, state.parameters)
         parameters = optax.apply_updates(state.parameters, updates)

@@ -10,8 +10,11 @@ from jaxtyping import Float
 from rcgf.parse import Parse
 from rcgf.problem import Scores
 from rcgf.scorers import features
+from rcgf.scorers.expectation import Expectation
 from rcgf.scorers.ngrams import LanguageModel
 from rcgf.scorers.significance import Significance
+
+_BIGRAM_WORTH = 0.25  # of a bigram shared with a person's compression, against a word
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,9 @@ class Scorers:
                 parts[name] = trained.scores(parse, document)
             else:
                 linear = extract(len(trained).bit_length() - 1).scores(trained)
-                parts[name] = features.expected_overlap(linear) if name == "logistic" else linear
+                if name == "logistic":
+                    linear = Expectation.from_logits(linear).overlap(_BIGRAM_WORTH)
+                parts[name] = linear
         return parts
 
     def scores(self, parse: Parse, document: Mapping[str, int], weights: Weights) -> Scores:

@@ -47,7 +47,6 @@ _BIGRAM_TEMPLATES = """
 """
 _PAIR_ATOMS = ("joined", "gap", "relation", "constituent", "verb", "negation")
 _GAP_CLASSES = np.array([0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 6, 7], np.uint32)
-_BIGRAM_WORTH = 0.25  # of a shared bigram, against a shared word
 _NEGATIONS = ("not", "n't", "never")
 
 
@@ -98,23 +97,6 @@ class Features(NamedTuple):
         bigram = np.zeros((size, size), np.float32)
         bigram[self.sources, self.targets] = weights.take(self.bigrams).sum(0)
         return Scores(weights.take(self.words).sum(0), bigram)
-
-
-def probabilities(
-    logits: Scores,
-) -> tuple[Float[np.ndarray, " words"], Float[np.ndarray, "words+2 words+2"]]:
-    """From logistic weights' scores: P(a word is kept), and P(j is kept next | i is kept)."""
-    assert logits.bigram is not None
-    follows = np.triu(np.exp(np.clip(logits.bigram, -30, 30)), 1)
-    follows /= np.maximum(follows.sum(1, keepdims=True), 1e-30)
-    return 0.5 + 0.5 * np.tanh(logits.word / 2), follows
-
-
-def expected_overlap(logits: Scores) -> Scores:
-    """Scores a compression by the words and bigrams it is expected to share with a person's."""
-    kept, follows = probabilities(logits)
-    follows[1:-1] *= kept[:, None]
-    return Scores(kept, follows * _BIGRAM_WORTH)
 
 
 def extract(parse: Parse, significance: Significance, bits: int) -> Features:

@@ -1,6 +1,6 @@
 """Two ways to learn weights for the hashed features from reference compressions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,8 @@ from jaxtyping import Bool, Float, Int
 
 from rcgf.constraints import Constraints
 from rcgf.problem import Problem, Scores
-from rcgf.scorers.features import Features, probabilities
+from rcgf.scorers.expectation import Expectation
+from rcgf.scorers.features import Features
 from rcgf.solvers.flipping import flip
 
 
@@ -16,6 +17,12 @@ class Instance(NamedTuple):
     features: Features
     constraints: Constraints
     reference: Bool[np.ndarray, " words"]
+    weight: float = 1.0
+
+
+class Lesson(NamedTuple):
+    features: Features
+    wanted: Expectation  # a reference, or a teacher's probabilities
     weight: float = 1.0
 
 
@@ -106,28 +113,20 @@ def train_perceptron(
 
 
 def train_logistic(
-    instances: Sequence[Instance],
-    start: Float[np.ndarray, " size"],
-    epochs: int,
-    rate: float,
-    seed: int,
+    lessons: Iterable[Lesson], start: Float[np.ndarray, " size"], rate: float
 ) -> Float[np.ndarray, " size"]:
     """Learns how likely a word is to be kept, and which kept word is likely to follow it."""
-    optimizer, rng = _AdaGrad(start, rate, damping=1.0), np.random.default_rng(seed)
-    for _ in range(epochs):
-        for index in rng.permutation(len(instances)):
-            features, _, keep, weight = instances[index]
-            kept, follows = probabilities(features.scores(optimizer.weights))
-            path = _path(keep)
-            follows[path[:-1], path[1:]] -= 1
-            columns = np.isin(features.sources, path)
-            errors = follows[features.sources[columns], features.targets[columns]]
-            large = np.abs(errors) > 0.005  # most bigrams are all but impossible
-            bigrams = features.bigrams[:, columns.nonzero()[0][large]]
-            values = [
-                np.tile(kept - keep, len(features.words)),
-                np.tile(errors[large], len(bigrams)),
-            ]
-            indices = np.concatenate([features.words.ravel(), bigrams.ravel()])
-            optimizer.update(indices, weight * np.concatenate(values))
+    optimizer = _AdaGrad(start, rate, damping=1.0)
+    for features, wanted, weight in lessons:
+        kept, follows = Expectation.from_logits(features.scores(optimizer.weights))
+        errors = (follows - wanted.follows) * wanted.visited[:, None]
+        errors = errors[features.sources, features.targets]
+        large = np.abs(errors) > 0.005  # most bigrams are all but impossible
+        bigrams = features.bigrams[:, large]
+        values = [
+            np.tile(kept - wanted.kept, len(features.words)),
+            np.tile(errors[large], len(bigrams)),
+        ]
+        indices = np.concatenate([features.words.ravel(), bigrams.ravel()])
+        optimizer.update(indices, weight * np.concatenate(values))
     return optimizer.average()

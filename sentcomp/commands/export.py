@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--precision",
         choices=("float16", "float32"),
         default="float16",
-        help="of a network's stored weights (default: float16); decoding computes in float32",
+        help="of a network's stored weights (default: float16)",
     )
 
 

@@ -3,6 +3,7 @@
 import argparse
 
 from sentcomp import settings
+from sentcomp.allocator import keep_freed_memory
 from sentcomp.hosts import add_host_arguments, join_hosts
 
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    keep_freed_memory()
     overrides = settings.parse_overrides(args.overrides)
     tree = settings.override(settings.read_yaml(args.config), overrides)
     join_hosts(args)

@@ -1,4 +1,4 @@
-"""`rcgf` and `ilp`: parse, score, and delete under constraints."""
+"""`rcgf`, `neural` and `ilp`: parse, score, and delete under constraints."""
 
 import functools
 import itertools
@@ -9,19 +9,19 @@ from etils import epath
 
 from rcgf.problem import Problem, Solution
 from rcgf.rules import RuleSet
-from rcgf.scorers.significance import document_counts
 from rcgf.solvers.flipping import FlipConfig, flip
 from sentcomp import settings
 from sentcomp.errors import InputError, SentenceTooLong
 from sentcomp.methods.draft import Draft
 from sentcomp.methods.limits import Fitter
 from sentcomp.methods.runners_up import add_runners_up
+from sentcomp.methods.scoring import LinearScoring, NeuralScoring, Scoring
 from sentcomp.methods.selection import Ladder, bonus_for_mean, choose_freely
 from sentcomp.pipelines import DEFAULT_PIPELINE, load_pipeline
 from sentcomp.request import Request
 from sentcomp.results import Compression
 from sentcomp.runs.manifest import Manifest
-from sentcomp.runs.rcgf import StoredRcgf, read_rules
+from sentcomp.runs.rcgf import read_rules
 from sentcomp.text.layout import Source
 from sentcomp.text.parsing import Sentence, parse_lines, read_doc
 from sentcomp.text.tokens import sentence_starts
@@ -38,11 +38,25 @@ class _Settings(FlipConfig):
 
 class Deletion:
     def __init__(
-        self, folder: epath.Path, manifest: Manifest, overrides: settings.Tree, exact: bool
+        self,
+        folder: epath.Path,
+        manifest: Manifest,
+        overrides: settings.Tree,
+        checkpoint: str | int | None,
+        exact: bool,
     ) -> None:
-        self._model = StoredRcgf.load(folder, manifest)
-        self._ilp = None
         overrides = dict(overrides)
+        self._model: Scoring
+        if manifest.method == "neural":
+            own = {
+                name: overrides.pop(name) for name in NeuralScoring.SETTINGS if name in overrides
+            }
+            self._model = NeuralScoring(folder, manifest, own, checkpoint)
+        elif checkpoint is None:
+            self._model = LinearScoring(folder, manifest)
+        else:
+            raise InputError("a flipping model has no checkpoints to choose from")
+        self._ilp = None
         if exact:
             from rcgf.solvers.ilp import IlpConfig, solve_ilp
 
@@ -58,12 +72,10 @@ class Deletion:
         self._parser = chosen.parser or manifest.config.get("parser", DEFAULT_PIPELINE)
 
     def compress(self, sources: Sequence[Source], request: Request) -> list[Compression]:
-        model, drafts = self._model, []
-        for source, blocks in zip(sources, self._parse(sources, request), strict=True):
-            parses = [sentence.parse for block in blocks for sentence in block]
-            counts = document_counts(parses)
-            scores = [model.scorers.scores(parse, counts, model.weights) for parse in parses]
-            drafts.append(Draft(source, blocks, scores, request))
+        model, parsed = self._model, self._parse(sources, request)
+        parses = [[sentence.parse for block in blocks for sentence in block] for blocks in parsed]
+        scores = model(parses, [request.share_wanted(source.text) for source in sources])
+        drafts = [Draft(*row, request) for row in zip(sources, parsed, scores, strict=True)]
 
         def search(problems: Sequence[Problem]) -> list[Solution]:
             return flip(problems, self._search, request.seed)

@@ -12,6 +12,7 @@ from typing import Any
 
 from etils import epath
 
+from sentcomp import settings
 from sentcomp.errors import InputError
 from sentcomp.runs.manifest import MANIFEST, Manifest, as_folder, find_model, is_remote
 
@@ -32,6 +33,8 @@ def export(
     with _whole_or_not_at_all(target) as folder:
         save(folder)
         config = _without_locations(manifest.config)
+        if manifest.method == "neural":  # decoding needs the encoder, even if that is a folder
+            config["model"] = manifest.config["model"]
         dataclasses.replace(manifest, kind="model", config=config).write(folder)
         size = sum(path.stat().st_size for path in Path(folder).iterdir())
     logger.info("exported %s kB to %s", f"{size / 1000:,.0f}", target)
@@ -46,6 +49,14 @@ def _load(
 
         stored = StoredOpnet.load(source, manifest, checkpoint)
         return functools.partial(stored.save, dtype=precision)
+    if manifest.method == "neural":
+        from sentcomp.neural.config import TaggerConfig
+        from sentcomp.runs.neural import StoredNeural
+
+        config = settings.build(TaggerConfig, manifest.config["model"])
+        return functools.partial(
+            StoredNeural.load(source, manifest, config, checkpoint).save, dtype=precision
+        )
     if manifest.method != "rcgf":
         raise InputError(f"cannot export a model of {manifest.method}")
     if checkpoint is not None:

@@ -1,6 +1,7 @@
 """Lines to parsed sentences. spaCy's tree over its tokens becomes a tree over our words."""
 
 import bisect
+import contextlib
 import itertools
 import re
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
+_REMEMBERED_WORDS = 12_000
 _PLAIN_QUOTES = {"``": '"', "''": '"', "`": "'", "[...]": ".", "[…]": "."}
 _MARKUP = re.compile(r"</?[A-Za-z!][^<>]*>|(?<=\])\([^()]*\)|[][*`~{}]|(?<!\w)_+|_+(?!\w)")
 _SPLIT_CLITIC = re.compile(r"\s+(?=n['’]t$|['’]\w+$)", re.IGNORECASE)
@@ -34,7 +36,9 @@ def parse_lines(
     pipeline: "Language", lines: Sequence[Sequence[Token]], pretokenized: bool
 ) -> list[list[Sentence]]:
     """With `pretokenized`, a line is one sentence."""
-    with pipeline.memory_zone():  # or spaCy would remember every word that it has seen
+    # spaCy remembers every word that it has seen, which is fast but must stop somewhere.
+    is_full = len(pipeline.vocab) > _REMEMBERED_WORDS
+    with pipeline.memory_zone() if is_full else contextlib.nullcontext():
         return _parse(pipeline, lines, pretokenized)
 
 

@@ -9,7 +9,7 @@ from sentcomp.cache import cache_compilations
 from sentcomp.errors import InputError
 from sentcomp.runs.manifest import MANIFEST, Manifest, as_folder, find_model
 
-TRAINABLE = ("opnet", "rcgf")
+TRAINABLE = ("opnet", "rcgf", "neural")
 _INHERITED = ("model", "vocabulary", "search")
 
 

@@ -1,18 +1,22 @@
 """Trains a flipping model. Each stage is saved as it ends, so that a rerun can resume."""
 
 import functools
+import itertools
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from etils import epath
+from jaxtyping import Float
 
+from rcgf.parse import Parse
 from rcgf.rules import RuleSet
 from rcgf.scorers import features, learning
 from rcgf.scorers.arpa import read_arpa
 from rcgf.scorers.combined import Scorers
+from rcgf.scorers.expectation import Expectation
 from rcgf.scorers.kneser_ney import train_trigram_model
 from rcgf.scorers.ngrams import LanguageModel, word_class
 from rcgf.scorers.significance import TOPIC_POS, Significance
@@ -23,11 +27,14 @@ from sentcomp.runs import rcgf as stored
 from sentcomp.runs.manifest import Manifest, find_model, write_whole
 from sentcomp.runs.workdir import open_workdir
 from sentcomp.training.data import fingerprint
+from sentcomp.training.distillation import teach
 from sentcomp.training.rcgf_config import RcgfConfig
 from sentcomp.training.rcgf_data import Labelled, label, read_sentences
 from sentcomp.training.rcgf_tuning import Tuner
 
 Arrays = Mapping[str, np.ndarray]
+Vector = Float[np.ndarray, " size"]
+Extract = Callable[[Parse], features.Features]
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +43,8 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
     config = settings.build(RcgfConfig, tree)
     data = config.data
     training, dev, extra = map(data.load, (data.train, data.dev, config.logistic.extra_data))
-    rule_data = stored.read_rules(config.constraints.rules)
-    try:
-        rules = RuleSet.from_data(rule_data).without(config.constraints.without)
-    except ValueError as error:
-        raise InputError(f"constraints.without: {error}") from error
-    rule_data["rules"] = {rule.name: rule_data["rules"][rule.name] for rule in rules.rules}
+    rule_data = config.constraints.resolved()
+    rules = RuleSet.from_data(rule_data)
     texts = [data.find(path) for path in config.language_model.text]
     other_inputs = json.dumps(rule_data).encode() + b"".join(path.read_bytes() for path in texts)
 
@@ -146,20 +149,34 @@ class _Stages:
         config, start = getattr(self._config, name), getattr(self._parent, name, None)
         if start is None:
             start = np.zeros(1 << config.bits, np.float32)
-        bits, seed = len(start).bit_length() - 1, self._config.seed
-        learn = learning.train_logistic if name == "logistic" else learning.train_perceptron
-        if name == "logistic" and self._extra:
-            extra = self._instances(self._extra, significance, bits)
-            start = config.extra_weight * learn(extra, start, 1, config.rate, seed)
-        instances = self._instances(self._labelled, significance, bits)
-        return stored.quantized(learn(instances, start, config.epochs, config.rate, seed))
+        bits = len(start).bit_length() - 1
+        extract = functools.partial(features.extract, significance=significance, bits=bits)
+        learn = self._logistic if name == "logistic" else self._perceptron
+        return stored.quantized(learn(start, extract))
 
-    def _instances(
-        self, labelled: Sequence[Labelled], significance: Significance, bits: int
-    ) -> list[learning.Instance]:
-        instances = []
-        for item in labelled:
-            found = features.extract(item.parse, significance, bits)
-            constraints, share = self._rules.constrain(item.parse), 1 / len(item.references)
+    def _perceptron(self, start: Vector, extract: Extract) -> Vector:
+        config, instances = self._config.perceptron, []
+        for item in self._labelled:
+            found, constraints = extract(item.parse), self._rules.constrain(item.parse)
+            share = 1 / len(item.references)
             instances += [learning.Instance(found, constraints, m, share) for m in item.references]
-        return instances
+        return learning.train_perceptron(
+            instances, start, config.epochs, config.rate, self._config.seed
+        )
+
+    def _logistic(self, start: Vector, extract: Extract) -> Vector:
+        config, rng = self._config.logistic, np.random.default_rng(self._config.seed)
+
+        def lessons(labelled: Sequence[Labelled], epochs: int) -> Iterator[learning.Lesson]:
+            pairs = [(item, mask) for item in labelled for mask in item.references]
+            for index in np.concatenate([rng.permutation(len(pairs)) for _ in range(epochs)]):
+                item, mask = pairs[index]
+                share = 1 / len(item.references)
+                yield learning.Lesson(extract(item.parse), Expectation.certain(mask), share)
+
+        if self._extra:
+            start = learning.train_logistic(lessons(self._extra, 1), start, config.rate)
+            start *= config.extra_weight
+        taught = (learning.Lesson(extract(parse), wanted) for parse, wanted in teach(self._config))
+        own = itertools.chain(taught, lessons(self._labelled, config.epochs))
+        return learning.train_logistic(own, start, config.rate)

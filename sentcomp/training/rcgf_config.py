@@ -1,10 +1,13 @@
 """The config of a flipping model."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
+from rcgf.rules import RuleSet
 from rcgf.scorers.kneser_ney import KneserNeyConfig
+from sentcomp.errors import InputError
 from sentcomp.pipelines import DEFAULT_PIPELINE
+from sentcomp.runs.rcgf import read_rules
 from sentcomp.training.data import CorpusFile, DataConfig
 
 
@@ -12,6 +15,15 @@ from sentcomp.training.data import CorpusFile, DataConfig
 class ConstraintsConfig:
     rules: str = "default"  # a preset or a file
     without: tuple[str, ...] = ()  # rules or families to leave out
+
+    def resolved(self) -> dict[str, Any]:
+        """The rules as data that stands alone."""
+        data = read_rules(self.rules)
+        try:
+            kept = RuleSet.from_data(data).without(self.without).rules
+        except ValueError as error:
+            raise InputError(f"constraints.without: {error}") from error
+        return data | {"rules": {rule.name: data["rules"][rule.name] for rule in kept}}
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,13 @@ class LogisticConfig(PerceptronConfig):
     rate: float = 0.03
     extra_data: tuple[CorpusFile, ...] = ()  # pairs in another style, learned first
     extra_weight: float = 0.4  # the factor on what was learned from them
+    teacher: str | None = None  # a neural model, whose probabilities are learned next
+    unlabelled: tuple[CorpusFile, ...] = ()  # for the teacher: files of sentences, or of pairs
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.teacher) != bool(self.unlabelled):
+            raise ValueError("teacher and unlabelled need each other")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Text pairs to parses with reference masks, and text to the words of a language model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool
+from tqdm import tqdm
 
 from opnet_jax.alignment import Aligner
 from rcgf.parse import Parse
@@ -19,6 +20,7 @@ from sentcomp.text.tokens import tokenize
 from sentcomp.training.data import Corpus
 
 _PAIR_FILES = {".jsonl", ".csv", ".tsv"}
+_CHUNK = 1024
 
 
 class Labelled(NamedTuple):
@@ -39,8 +41,7 @@ def label(corpora: Sequence[Corpus], parser: str) -> list[Labelled]:
     labelled, align = [], Aligner()
     for file, examples in corpora:
         documents: dict[object, Counter[str]] = defaultdict(Counter)
-        lines = [tokenize(example.text) for example in examples]
-        parsed = parse_lines(load_pipeline(parser), lines, file.pretokenized)
+        parsed = parse_texts([example.text for example in examples], parser, file.pretokenized)
         for number, (example, sentences) in enumerate(zip(examples, parsed, strict=True)):
             forms = [form for sentence in sentences for form in sentence.parse.forms]
             document = documents[example.doc or number]
@@ -59,9 +60,23 @@ def _forms(text: str) -> list[str]:
     return [token.form for token in tokenize(text) if not token.is_mark]
 
 
-def read_sentences(path: Path) -> Iterator[list[str]]:
-    """A line of plain text, or the source of a pair, is one sentence."""
+def read_texts(path: Path) -> Iterable[str]:
+    """The lines of plain text, or the sources of pairs."""
     has_pairs = _PAIR_FILES.intersection(path.suffixes)
-    for text in (example.text for example in read_pairs(path)) if has_pairs else read_lines(path):
-        if forms := _forms(text):
-            yield [word_class(form) for form in forms]
+    return (example.text for example in read_pairs(path)) if has_pairs else read_lines(path)
+
+
+def read_sentences(path: Path) -> Iterator[list[str]]:
+    """Each text is taken as one sentence."""
+    return (
+        [word_class(form) for form in forms] for forms in map(_forms, read_texts(path)) if forms
+    )
+
+
+def parse_texts(texts: Sequence[str], parser: str, pretokenized: bool) -> Iterator[list[Sentence]]:
+    """Each text's sentences. Parsing in chunks bounds the memory that spaCy takes."""
+    with tqdm(total=len(texts), unit="text", disable=None, delay=3, leave=False) as bar:
+        for start in range(0, len(texts), _CHUNK):
+            lines = [tokenize(text) for text in texts[start : start + _CHUNK]]
+            yield from parse_lines(load_pipeline(parser), lines, pretokenized)
+            bar.update(len(lines))

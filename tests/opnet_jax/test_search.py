@@ -183,3 +183,14 @@ def test_scores_agree_with_teacher_forcing(variant, random_model, vocabulary):
 def test_a_malformed_request_is_refused(fields):
     with pytest.raises(ValueError, match="token"):
         Request(**{"tokens": SOURCE, **fields})
+
+
+@pytest.mark.parametrize("variant", ["extended"])
+def test_a_mask_stands_in_for_d_and_a_shortlist_bounds_what_is_generated(blueprint, parameters):
+    config = SearchConfig(shortlist=8, generate_bonus=50)
+    rewriter = Rewriter(blueprint.build(parameters), blueprint.vocabulary, config)
+    [rewrites] = rewriter([Request(SOURCE[4:], mask=[i % 2 == 0 for i in range(7)])])
+    written = [pair for r in rewrites for pair in zip(r.tokens, r.copied_from, strict=True)]
+    assert {position for _, position in written} <= {-1, 0, 2, 4, 6}
+    generated = {blueprint.vocabulary.index(token) for token, position in written if position < 0}
+    assert generated and max(generated) < 8

@@ -1,0 +1,1 @@
+"""A fine-tuned transformer as a scorer for flipping."""
