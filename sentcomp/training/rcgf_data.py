@@ -1,5 +1,7 @@
 """Text pairs to parses with reference masks, and text to the words of a language model."""
 
+import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +23,7 @@ from sentcomp.training.data import Corpus
 
 _PAIR_FILES = {".jsonl", ".csv", ".tsv"}
 _CHUNK = 1024
+_PART = re.compile(r"\w+|^\W+$")
 
 
 class Labelled(NamedTuple):
@@ -38,7 +41,7 @@ class Labelled(NamedTuple):
 
 def label(corpora: Sequence[Corpus], parser: str) -> list[Labelled]:
     """A reference that rewrites counts as keeping the words it shares with its source."""
-    labelled, align = [], Aligner()
+    labelled = []
     for file, examples in corpora:
         documents: dict[object, Counter[str]] = defaultdict(Counter)
         parsed = parse_texts([example.text for example in examples], parser, file.pretokenized)
@@ -46,14 +49,22 @@ def label(corpora: Sequence[Corpus], parser: str) -> list[Labelled]:
             forms = [form for sentence in sentences for form in sentence.parse.forms]
             document = documents[example.doc or number]
             document.update(forms)
-            masks = np.zeros((len(example.references), len(forms)), bool)
-            for mask, reference in zip(masks, example.references, strict=True):
-                mask[[i for i, _ in align(forms, _forms(reference))]] = True
+            masks = np.array([_kept(forms, reference) for reference in example.references])
             for sentence in sentences:
                 own, masks = np.split(masks, [len(sentence.parse)], axis=1)
                 if references := [mask for mask in own if mask.any()]:
                     labelled += [Labelled(example, sentence, references, document)] * file.repeat
     return labelled
+
+
+def _kept(forms: Sequence[str], reference: str) -> Bool[np.ndarray, " words"]:
+    """Aligns the parts of words, because a reference may space them otherwise: "$ 1.5"."""
+    parts = [_PART.findall(form) for form in forms]
+    owners = np.repeat(np.arange(len(forms)), list(map(len, parts)))
+    wanted = [part for form in _forms(reference) for part in _PART.findall(form)]
+    links = Aligner()(list(itertools.chain(*parts)), wanted)
+    found = np.bincount(owners[[i for i, _ in links]], minlength=len(forms))
+    return 2 * found >= np.bincount(owners, minlength=len(forms))
 
 
 def _forms(text: str) -> list[str]:
