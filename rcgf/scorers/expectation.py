@@ -47,6 +47,11 @@ class Expectation(NamedTuple):
         """`kept`, with the start and the end."""
         return np.concatenate([[1], self.kept, [1]], dtype=self.kept.dtype)
 
+    @property
+    def bigrams(self) -> Float[np.ndarray, "words+2 words+2"]:
+        """P(the row is kept, and the column next)."""
+        return self.follows * self.visited[:, None]
+
     def overlap(self, bigram_worth: float) -> Scores:
         """Scores a compression by the words and bigrams it is expected to share with a person's."""
-        return Scores(self.kept, self.follows * (bigram_worth * self.visited[:, None]))
+        return Scores(self.kept, bigram_worth * self.bigrams)

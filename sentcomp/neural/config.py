@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from opnet_jax.products import Precision
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# The rate signal moves between two learned vectors: a headline's style, and light trimming.
+HEADLINE_RATE, TRIMMING_RATE = 0.42, 0.7
 
 
 @dataclass(frozen=True)

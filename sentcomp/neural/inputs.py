@@ -36,6 +36,7 @@ class Window(NamedTuple):
     places: Int[np.ndarray, " words+2"]  # the start, each word's first piece, and the end
     features: Int[np.ndarray, "words+1 4"]  # row 0 is for pieces without a word
     heads: Int[np.ndarray, " words+1"]  # 0 for a root, or a head outside the window
+    relations: Int[np.ndarray, "length length"]
 
     @property
     def bucket(self) -> int:
@@ -58,7 +59,7 @@ class Reader:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is just text
         self._start, self._end = tokenizer.encode("").ids
-        self._room = max(length for length in LENGTHS if length <= positions) - 2
+        self.longest = max(length for length in LENGTHS if length <= positions)
 
         @functools.lru_cache(maxsize=1 << 16)
         def pieces(text: str) -> list[int]:
@@ -74,7 +75,7 @@ class Reader:
         cuts, used = [0], len(gaps[0])
         for index, (word, gap) in enumerate(zip(words, gaps[1:], strict=True)):
             used += len(word) + len(gap)
-            if used > self._room:
+            if used > self.longest - 2:
                 cuts.append(index)
                 used = len(word) + len(gap)
         features, windows = _features(parse), []
@@ -93,7 +94,8 @@ class Reader:
                 [(0, 0, 0, 0), *features[span.start : span.stop]],
                 [0, *(head - span.start + 1 if head in span else 0 for head in heads)],
             )
-            windows.append(Window(span, *(np.array(column, np.int32) for column in columns)))
+            arrays = [np.array(column, np.int32) for column in columns]
+            windows.append(Window._make((span, *arrays, _relations(arrays[-1], arrays[1]))))
         return windows
 
 
@@ -116,7 +118,9 @@ def _features(parse: Parse) -> list[tuple[int, int, int, int]]:
     ]
 
 
-def _relations(heads: Int[np.ndarray, " words+1"]) -> Int[np.ndarray, "words+1 words+1"]:
+def _relations(
+    heads: Int[np.ndarray, " words+1"], owners: Int[np.ndarray, " length"]
+) -> Int[np.ndarray, "length length"]:
     """What the column's word is to the row's."""
     words = np.arange(len(heads))
     table = np.where(heads[:, None] == heads, 6, 0).astype(np.int8)
@@ -126,12 +130,11 @@ def _relations(heads: Int[np.ndarray, " words+1"]) -> Int[np.ndarray, "words+1 w
         above = heads[above]
     table[words, heads], table[heads, words], table[words, words] = 2, 3, 1
     table[0] = table[:, 0] = 0
-    return table
+    return table[owners][:, owners]
 
 
-def collate(windows: Sequence[Window], rates: Sequence[float], rows: int) -> Inputs:
-    """Pads to `rows` windows."""
-    length = max(window.bucket for window in windows)
+def collate(windows: Sequence[Window], rates: Sequence[float], rows: int, length: int) -> Inputs:
+    """Pads to `rows` windows of `length` pieces."""
     pieces, heads = np.zeros((2, rows, length), np.int32)
     present, is_place = np.zeros((2, rows, length), bool)
     features = np.zeros((rows, length, len(FEATURE_SIZES)), np.int32)
@@ -142,7 +145,7 @@ def collate(windows: Sequence[Window], rates: Sequence[float], rows: int) -> Inp
         is_place[row, window.places] = True
         features[row, span] = window.features[owners]
         heads[row, span] = window.places[window.heads[owners]]
-        relations[row, span, span] = _relations(window.heads)[owners][:, owners]
+        relations[row, span, span] = window.relations
     padded_rates = np.zeros(rows, np.float32)
     padded_rates[: len(rates)] = rates
     return Inputs._make((pieces, present, is_place, features, heads, relations, padded_rates))

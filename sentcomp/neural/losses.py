@@ -6,10 +6,11 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from opnet_jax.layers import Dropout
 from opnet_jax.weights import Parameters
+from rcgf.scorers.expectation import Expectation
 from sentcomp.neural import inputs
 from sentcomp.neural.adapters import Adapted
 from sentcomp.neural.tagger import is_word_place
@@ -19,24 +20,36 @@ _FOLLOWS_WEIGHT = 0.5
 
 class Item(NamedTuple):
     window: inputs.Window
-    references: Bool[np.ndarray, "references words"]
-    rate: float  # the mean share of words kept in its corpus
+    kept: Float[np.ndarray, " words"]  # the probability that a word is kept
+    bigrams: Float[np.ndarray, "words+2 words+2"]  # and that the column is kept next after the row
+    rate: float  # what the model is told
+
+    @classmethod
+    def within(cls, window: inputs.Window, wanted: Sequence[Expectation], rate: float) -> "Item":
+        """The mean of `wanted`, which describe the whole sentence."""
+        start, stop = window.words.start, window.words.stop
+        bigrams = sum(own.bigrams for own in wanted) / np.float32(len(wanted))
+        if len(window.words) + 2 < len(bigrams):
+            # To a window, all that comes before it is the start, and all after it the end.
+            edges = [0, *range(start + 1, stop + 2)]
+            bigrams = np.add.reduceat(np.add.reduceat(bigrams, edges, 0), edges, 1)
+            bigrams = np.triu(bigrams, 1)
+        kept = np.mean([own.kept[start:stop] for own in wanted], axis=0)
+        return cls(window, kept, bigrams.astype(np.float16), rate)
 
 
 class Batch(NamedTuple):
     inputs: inputs.Inputs
-    kept: Float[Array, "rows length"]  # the share of references that keep a place
-    bigrams: Float[Array, "rows length length"]  # and that keep the column next after the row
+    kept: Float[Array, "rows length"]
+    bigrams: Float[Array, "rows length length"]
 
 
-def collate(items: Sequence[Item], rows: int) -> Batch:
-    arrays = inputs.collate([i.window for i in items], [i.rate for i in items], rows)
+def collate(items: Sequence[Item], rows: int, length: int) -> Batch:
+    arrays = inputs.collate([i.window for i in items], [i.rate for i in items], rows, length)
     kept, bigrams = (np.zeros(x.shape, np.float32) for x in (arrays.pieces, arrays.relations))
-    for row, (window, references, _) in enumerate(items):
-        kept[row, window.places[1:-1]] = references.mean(0)
-        for reference in references:
-            path = window.places[[True, *reference, True]]
-            bigrams[row, path[:-1], path[1:]] += 1 / len(references)
+    for row, item in enumerate(items):
+        places = item.window.places
+        kept[row, places[1:-1]], bigrams[row, places[:, None], places] = item.kept, item.bigrams
     return Batch._make((arrays, kept, bigrams))
 
 

@@ -62,7 +62,9 @@ class Predictor:
             rows = self._mesh.size * (_PIECES_AT_ONCE.get(jax.default_backend(), 320) // length)
             for start in range(0, len(indices), rows):
                 chunk = indices[start : start + rows]
-                inputs = collate([windows[i] for i in chunk], [rates[i] for i in chunk], rows)
+                inputs = collate(
+                    [windows[i] for i in chunk], [rates[i] for i in chunk], rows, length
+                )
                 running.append(
                     (chunk, _probabilities(*self._modules, jax.device_put(inputs, by_row)))
                 )

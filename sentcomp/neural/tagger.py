@@ -9,12 +9,10 @@ from jaxtyping import Array, Float
 
 from opnet_jax.layers import LOG_ZERO, Dropout
 from opnet_jax.products import product_for
-from sentcomp.neural.config import TaggerConfig
+from sentcomp.neural.config import HEADLINE_RATE, TRIMMING_RATE, TaggerConfig
 from sentcomp.neural.encoder import Encoder, EncoderSizes
 from sentcomp.neural.inputs import FEATURE_SIZES, RELATIONS, Inputs
 
-# The rate signal moves between two learned vectors: a headline's style, and light trimming.
-_HEADLINE_RATE, _TRIMMING_RATE = 0.42, 0.7
 _PAIR_SIZE = 64
 _BIAS_GAIN = 8.0  # attention biases must grow far larger than weights in as many updates
 
@@ -43,7 +41,7 @@ class Tagger(nnx.Module):
 
     def __call__(self, encoder: Encoder, inputs: Inputs, dropout: Dropout) -> Prediction:
         trimming = jnp.interp(
-            inputs.rates, jnp.array([_HEADLINE_RATE, _TRIMMING_RATE]), jnp.array([0.0, 1.0])
+            inputs.rates, jnp.array([HEADLINE_RATE, TRIMMING_RATE]), jnp.array([0.0, 1.0])
         )
         style = jnp.stack([1 - trimming, trimming], axis=-1) @ self.styles[...]
         embedded = encoder.embed(inputs.pieces) + style[:, None]

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import logging
-from collections.abc import Sequence
 
 import jax
 import numpy as np
@@ -25,9 +24,10 @@ from sentcomp.runs.manifest import MANIFEST, Manifest, find_model
 from sentcomp.runs.neural import Fixed
 from sentcomp.runs.weights import load_weights
 from sentcomp.runs.workdir import open_workdir
-from sentcomp.training.batches import Batches
-from sentcomp.training.data import Corpus, fingerprint
+from sentcomp.training.data import fingerprint
+from sentcomp.training.distillation import Teacher
 from sentcomp.training.neural_config import NeuralConfig
+from sentcomp.training.neural_data import labelled_items, make_batches, taught_items
 from sentcomp.training.rcgf_data import label
 
 _SAMPLES = 4
@@ -41,6 +41,11 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
         raise InputError("seed must be at least 0 and below 2**31")
     training, dev = config.data.load(config.data.train), config.data.load(config.data.dev)
     rules = config.constraints.resolved()
+    teacher = None
+    if config.teacher.model:
+        teacher = Teacher(
+            config.teacher.model, config.teacher.unlabelled, config.data, config.parser
+        )
     with open_workdir(folder, config) as workdir:
         is_fresh = not checkpoints.saved_steps(folder)
         parent = find_model(config.init_from) if config.init_from and is_fresh else None
@@ -55,13 +60,15 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
 
         logger.info("parsing")
         reader = Reader(pretrained.tokenizer, pretrained.sizes.positions)
-        items, dev_items = (_items(corpora, reader, config.parser) for corpora in (training, dev))
+        items, dev_items = (labelled_items(own, reader, config.parser) for own in (training, dev))
+        if teacher:
+            items += taught_items(teacher, reader, config.teacher.rates)
         if not items:
             raise InputError(
                 "no reference shares a word with its source, so there is nothing to learn"
             )
         workdir.establish(
-            fingerprint(training + dev, json.dumps(rules).encode()),
+            fingerprint(training + dev, json.dumps([rules, teacher and teacher.texts]).encode()),
             lambda: Fixed(pretrained.identity, rules).save(folder),
         )
         logger.info(
@@ -84,11 +91,8 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
                 for parse, expected in zip(parses, expectations, strict=False)
             ]
 
-        size = config.batch.sources
-        collate = functools.partial(losses.collate, rows=size)
         batches, dev_batches = (
-            Batches(own, lambda item: item.window.bucket, collate, size)
-            for own in (items, dev_items)
+            make_batches(own, reader, config.batch) for own in (items, dev_items)
         )
         with contextlib.closing(RunLogs(folder, config.train.steps, sample)) as logs:
             train(
@@ -101,17 +105,3 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
                 config.seed,
                 logs,
             )
-
-
-def _items(corpora: Sequence[Corpus], reader: Reader, parser: str) -> list[losses.Item]:
-    """A sentence is told its corpus's rate: its own would give away part of the answer."""
-    items = []
-    for corpus in corpora:
-        labelled = label([corpus], parser)
-        rate = sum(float(np.mean(item.references)) for item in labelled) / max(len(labelled), 1)
-        items += [
-            losses.Item(window, np.array(item.references)[:, window.words], rate)
-            for item in labelled
-            for window in reader.windows(item.parse)
-        ]
-    return items

@@ -4,19 +4,34 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from opnet_jax.training.config import TrainConfig
-from sentcomp.neural.config import ScoringConfig, TaggerConfig
+from sentcomp.neural.config import HEADLINE_RATE, TRIMMING_RATE, ScoringConfig, TaggerConfig
+from sentcomp.neural.inputs import LENGTHS
 from sentcomp.pipelines import DEFAULT_PIPELINE
-from sentcomp.training.data import DataConfig
+from sentcomp.training.data import CorpusFile, DataConfig
 from sentcomp.training.rcgf_config import ConstraintsConfig
 
 
 @dataclass(frozen=True)
 class SentenceBatchConfig:
     sources: int = 32
+    lengths: tuple[int, ...] = LENGTHS  # to pad to; fewer compile sooner and step more slowly
 
     def __post_init__(self) -> None:
-        if self.sources < 1:
-            raise ValueError("sources must be at least 1")
+        if min((self.sources, *self.lengths)) < 1:
+            raise ValueError("sources and lengths must be at least 1")
+
+
+@dataclass(frozen=True)
+class TeacherConfig:
+    model: str | None = None  # a neural model, whose probabilities are learned beside the pairs
+    unlabelled: tuple[CorpusFile, ...] = ()  # files of sentences, or of pairs
+    rates: tuple[float, ...] = (HEADLINE_RATE, TRIMMING_RATE)  # each sentence is taught at each
+
+    def __post_init__(self) -> None:
+        if bool(self.model) != bool(self.unlabelled):
+            raise ValueError("model and unlabelled need each other")
+        if not self.rates or not all(0 < rate <= 1 for rate in self.rates):
+            raise ValueError("rates must be above 0 and at most 1")
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,7 @@ class NeuralConfig:
     parser: str = DEFAULT_PIPELINE
     constraints: ConstraintsConfig = field(default_factory=ConstraintsConfig)
     model: TaggerConfig = field(default_factory=TaggerConfig)
+    teacher: TeacherConfig = field(default_factory=TeacherConfig)
     batch: SentenceBatchConfig = field(default_factory=SentenceBatchConfig)
     train: TrainConfig = field(default_factory=TrainConfig)
     search: ScoringConfig = field(default_factory=ScoringConfig)

@@ -27,7 +27,7 @@ from sentcomp.runs import rcgf as stored
 from sentcomp.runs.manifest import Manifest, find_model, write_whole
 from sentcomp.runs.workdir import open_workdir
 from sentcomp.training.data import fingerprint
-from sentcomp.training.distillation import teach
+from sentcomp.training.distillation import Teacher
 from sentcomp.training.rcgf_config import RcgfConfig
 from sentcomp.training.rcgf_data import Labelled, label, read_sentences
 from sentcomp.training.rcgf_tuning import Tuner
@@ -174,9 +174,14 @@ class _Stages:
                 share = 1 / len(item.references)
                 yield learning.Lesson(extract(item.parse), Expectation.certain(mask), share)
 
+        def taught(run: RcgfConfig) -> Iterator[learning.Lesson]:
+            if config.teacher:
+                teacher = Teacher(config.teacher, config.unlabelled, run.data, run.parser)
+                for parse, (wanted,) in teacher.lessons([run.default_ratio]):
+                    yield learning.Lesson(extract(parse), wanted)
+
         if self._extra:
             start = learning.train_logistic(lessons(self._extra, 1), start, config.rate)
             start *= config.extra_weight
-        taught = (learning.Lesson(extract(parse), wanted) for parse, wanted in teach(self._config))
-        own = itertools.chain(taught, lessons(self._labelled, config.epochs))
+        own = itertools.chain(taught(self._config), lessons(self._labelled, config.epochs))
         return learning.train_logistic(own, start, config.rate)

@@ -32,7 +32,7 @@ def test_words_keep_their_places_and_relations(pretrained):
     [window] = reader.windows(chain("The", "old-school", "[SEP]", "\u200b"))
     assert window.places.tolist() == [0, 1, 2, 5, 8, 10]
     assert window.pieces.tolist().count(3) == 1  # the user's "[SEP]" is not the end symbol
-    inputs, words = collate([window], [0.7], rows=2), window.places[1:-1]
+    inputs, words = collate([window], [0.7], rows=2, length=16), window.places[1:-1]
     assert inputs.heads[0, words].tolist() == [0, 1, 2, 5]
     assert inputs.relations[0, 5, words].tolist() == [4, 2, 1, 3]
     assert not inputs.present[1].any()

@@ -1,12 +1,16 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import safetensors.numpy
 
+from rcgf.scorers.expectation import Expectation
 from sentcomp import Compressor, InputError
 from sentcomp.cli import main
+from sentcomp.neural.losses import Item
 from sentcomp.training.toy import toy_corpus
 
 ROOT = Path(__file__).parents[3]
@@ -63,3 +67,20 @@ def test_a_teacher_passes_its_habit_to_a_flipping_model(trained, tmp_path):
     overrides += [f"logistic.teacher={trained}", f"logistic.unlabelled={texts}"]
     assert main(["train", config, "--workdir", str(tmp_path / "run"), *overrides]) == 0
     assert short(tmp_path / "run") == WANTED
+
+
+def test_a_teacher_passes_its_habit_to_a_neural_student(train, trained, tmp_path):
+    texts, pair = tmp_path / "texts.txt", tmp_path / "pair.tsv"
+    texts.write_text("\n".join(example.text for example in toy_corpus("toy:train")[:200]))
+    pair.write_text("text\treference\nRain fell.\tRain fell.\n")
+    overrides = [f"data.train={pair}", f"teacher.model={trained}", f"teacher.unlabelled={texts}"]
+    assert train(tmp_path / "run", *overrides, "batch.lengths=[]", "train.steps=100") == 0
+    assert short(tmp_path / "run") == WANTED
+
+
+def test_a_window_of_a_long_sentence_gets_its_own_part_of_a_reference():
+    keep = np.array([1, 0, 1, 0, 0, 1, 1], bool)
+    for span in (range(2), range(2, 5), range(3, 5), range(5, 7)):
+        item = Item.within(SimpleNamespace(words=span), [Expectation.certain(keep)], 0.7)
+        assert np.array_equal(item.bigrams, Expectation.certain(keep[span]).bigrams)
+        assert np.array_equal(item.kept, keep[span])
