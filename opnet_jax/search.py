@@ -17,6 +17,7 @@ _USUAL_SHARE = 0.7  # of words that people keep
 _SPARE_CANDIDATES = 2  # generated words proposed beyond the beam size, in case some are forbidden
 # A required word that the model rules out would score LOG_ZERO, which drowns every later step.
 _LOWEST_REQUIRED_SCORE = -100.0
+_TIE = 1e-4  # the relative gap within which two log-probabilities count as equal
 
 
 class Lexicon(NamedTuple):
@@ -215,7 +216,8 @@ class _Searcher:
         on_word = jax.nn.logsumexp(on_twins(is_open | now.used), -1)
         by_copying = jnp.where(best > -jnp.inf, on_word, -jnp.inf)
         # The first of the best positions. On a CPU, `argmax` would take a sixth of the search.
-        is_best = (is_open & (log_copy == best)) | (best == -jnp.inf)
+        # A GPU may compute `log_copy` twice with different rounding, so equality will not do.
+        is_best = (is_open & (log_copy >= best - _TIE * (1 - best))) | (best == -jnp.inf)
         is_likeliest = is_best & (is_best @ self.earlier_twins == 0)
         banned = jnp.take_along_axis(self.controls.banned, words, -1, mode="fill", fill_value=True)
         by_generating = jnp.take_along_axis(logits, words[:, None], -1, mode="clip") + offset
