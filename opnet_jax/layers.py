@@ -3,12 +3,19 @@
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from opnet_jax import recurrence
 
 # Stands for log(0). Being finite, it keeps NaN out of sums and gradients.
 LOG_ZERO = -1e9
+
+
+def look_up(
+    table: Float[Array, "rows ..."], *index: Int[Array, "..."] | int
+) -> Float[Array, "..."]:
+    """`table[index]`, whose gradient is summed in float32: bfloat16 stops counting at 256."""
+    return table.astype(jnp.float32)[index].astype(table.dtype)
 
 
 class Dropout:

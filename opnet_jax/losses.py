@@ -7,7 +7,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from opnet_jax import decoders, recurrence
 from opnet_jax.batch import Batch, Targets
-from opnet_jax.layers import LOG_ZERO, Dropout
+from opnet_jax.layers import LOG_ZERO, Dropout, look_up
 from opnet_jax.model import Encoding, History, Model
 from opnet_jax.vocabulary import UNKNOWN
 
@@ -115,7 +115,7 @@ def _log_generated(
 ) -> Float[Array, "*steps"]:
     """log P_voc of each word (Eq. 6). The output layer runs only at the needed steps."""
     (steps,) = jnp.nonzero(needed.ravel(), size=capacity, fill_value=needed.size)
-    features = features.reshape(needed.size, -1).at[steps].get(mode="clip")
+    features = look_up(features.reshape(needed.size, -1), jnp.minimum(steps, needed.size - 1))
     wanted = words.ravel().at[steps].get(mode="clip")
     size, sample_size = model.vocabulary_size, model.config.sampled_vocabulary
     candidates: Int[Array, " words"] | slice = slice(None)

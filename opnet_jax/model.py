@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 from opnet_jax.batch import CASES, Sources
 from opnet_jax.config import ModelConfig
 from opnet_jax.decoders import AttentiveGRU, DeleteDecoder, Feed, Output
-from opnet_jax.layers import LOG_ZERO, BidirectionalGRU, Dropout
+from opnet_jax.layers import LOG_ZERO, BidirectionalGRU, Dropout, look_up
 from opnet_jax.vocabulary import PAD, Vocabulary
 
 _REACH = 16  # offsets and surpluses beyond this share one attention bias
@@ -68,15 +68,15 @@ class Model(nnx.Module):
     def embed(self, pieces: Int[Array, "*words pieces"]) -> Float[Array, "*words embedding"]:
         """A word's embedding is the mean of its pieces'."""
         if pieces.shape[-1] == 1:
-            return self.embedding[...][pieces[..., 0]]
+            return look_up(self.embedding[...], pieces[..., 0])
         used = (pieces != PAD)[..., None].astype(self.embedding[...].dtype)
-        return (self.embedding[...][pieces] * used).sum(-2) / jnp.maximum(used.sum(-2), 1)
+        return (look_up(self.embedding[...], pieces) * used).sum(-2) / jnp.maximum(used.sum(-2), 1)
 
     def encode(self, sources: Sources, dropout: Dropout) -> Encoding:
         """Everything that does not depend on the target, so references can share it."""
         embedded = self.embed(sources.pieces.swapaxes(0, 1))
         if self.case is not None:
-            embedded += self.case[...][sources.cases.T]
+            embedded += look_up(self.case[...], sources.cases.T)
         states = self.encoder[0](embedded, sources.present.T, dropout)
         for layer in self.encoder[1:]:
             states += layer(states, sources.present.T, dropout)
@@ -98,12 +98,17 @@ class Model(nnx.Module):
         inputs = dropout(self.embed(history.pieces))
         biases = []
         if self.remainder is not None and self.surplus_bias is not None:
-            inputs += self.remainder[...][jnp.clip(history.remaining, 0, _LONGEST_REMAINDER)]
+            inputs += look_up(
+                self.remainder[...], jnp.clip(history.remaining, 0, _LONGEST_REMAINDER)
+            )
             surplus = _words_ahead(sources, encoding)[:, None] - history.remaining[..., None]
             biases.append(_look_up_bias(self.surplus_bias, jnp.round(surplus).astype(int)))
         if self.offset_bias is not None:
             source = jnp.arange(len(encoding.states))[:, None]
-            copied = encoding.states[source, history.last_copied] * history.was_copied[..., None]
+            copied = (
+                look_up(encoding.states, source, history.last_copied)
+                * history.was_copied[..., None]
+            )
             inputs = jnp.concatenate([inputs, copied], axis=-1)
             offset = jnp.arange(encoding.states.shape[1]) - history.last_copied[..., None]
             biases.append(_look_up_bias(self.offset_bias, offset))
@@ -158,7 +163,7 @@ class Model(nnx.Module):
 
 
 def _look_up_bias(table: nnx.Param, distance: Int[Array, "*shape"]) -> Float[Array, "*shape"]:
-    return _BIAS_GAIN * table[...][jnp.clip(distance, -_REACH, _REACH) + _REACH, 0]
+    return _BIAS_GAIN * look_up(table[...], jnp.clip(distance, -_REACH, _REACH) + _REACH, 0)
 
 
 def _words_ahead(sources: Sources, encoding: Encoding) -> Float[Array, "sources length"]:

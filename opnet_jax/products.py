@@ -5,21 +5,33 @@ that path only if the sum is float32 and the left operand is contracted along it
 derivative of a product breaks both conditions, so the derivative is written out here.
 """
 
+import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-Precision = Literal["float32", "bfloat16"]
+Precision = Literal["auto", "float32", "bfloat16"]
 Product = Callable[
     [Float[Array, "*rows inputs"], Float[Array, "inputs outputs"]], Float[Array, "*rows outputs"]
 ]
 
 
+@functools.cache
+def operand_type(precision: Precision) -> str:
+    """Left to choose, it is bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if precision != "auto":
+        return precision
+    cpu = Path("/proc/cpuinfo")
+    is_native = jax.default_backend() != "cpu" or (cpu.exists() and "_bf16" in cpu.read_text())
+    return "bfloat16" if is_native else "float32"
+
+
 def product_for(precision: Precision) -> Product:
-    return jnp.matmul if precision == "float32" else bfloat16_product
+    return jnp.matmul if operand_type(precision) == "float32" else bfloat16_product
 
 
 def _dot(left: Float[Array, "m k"], right: Float[Array, "_ _"], axis: int) -> Float[Array, "m n"]:

@@ -16,7 +16,7 @@ class TaggerConfig:
     head_size: int = 256
     dropout: float = 0.1
     syntax: bool = True  # the encoder also sees the parse
-    products: Precision = "bfloat16"  # the operands of the encoder's matrix products
+    products: Precision = "auto"  # the operands of the encoder's matrix products
 
     def __post_init__(self) -> None:
         if min(self.rank, self.head_size) < 1:

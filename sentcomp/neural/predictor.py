@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float
 
 from opnet_jax.layers import Dropout
+from opnet_jax.products import operand_type
 from opnet_jax.weights import Parameters
 from rcgf.parse import Parse
 from rcgf.scorers.expectation import Expectation
@@ -37,7 +38,9 @@ class Predictor:
         # In NumPy, since each new shape of an eager JAX operation compiles.
         encoder, tagger = adapted.build(pretrained.weights, jax.device_get(trained))  # type: ignore[arg-type]
         encoder.layers = jax.tree.map(
-            lambda x: x.astype(jnp.dtype(adapted.config.products)) if x.ndim == 2 else x,
+            lambda x: (
+                x.astype(jnp.dtype(operand_type(adapted.config.products))) if x.ndim == 2 else x
+            ),
             encoder.layers,
         )
         self._mesh = Mesh(jax.local_devices(), ("data",))

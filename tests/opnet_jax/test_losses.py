@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from opnet_jax import Group, collate
-from opnet_jax.layers import Dropout
+from opnet_jax.layers import Dropout, look_up
 from opnet_jax.losses import _log_generated
 from opnet_jax.model import Encoding
 
@@ -83,3 +83,8 @@ def test_dropout_keeps_a_mask_through_time_and_draws_a_new_one_for_each_use():
     assert (first == first[0]).all() and (first != second).any()
     assert set(first.ravel()) == {0, 2} and first.mean() == pytest.approx(1, abs=0.2)
     assert Dropout(0.5)(ones) is ones
+
+
+def test_a_frequent_words_gradient_is_not_rounded_away_in_bfloat16():
+    gradient = jax.grad(lambda table: look_up(table, jnp.zeros(1024, int)).sum())
+    assert gradient(jnp.ones((2, 1), jnp.bfloat16)).tolist() == [[1024], [0]]
