@@ -1,4 +1,4 @@
-# The paper's three architectures at half its width, with Adam: minutes each on two CPU cores.
+# The paper's three architectures at half its width, with Adam.
 # Table 1 and the ablations use this recipe, which has none of the shipped model's extensions.
 method: opnet
 data: {train: msr/train.jsonl, dev: msr/dev.jsonl}

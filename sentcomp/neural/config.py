@@ -27,8 +27,8 @@ class TaggerConfig:
 
 @dataclass(frozen=True)
 class ScoringConfig:
-    bigram_worth: float = 0.5  # of a bigram shared with a person's compression, against a word
-    threshold: float = 0.75  # what a word has to earn to stay, when no length is asked for
+    bigram_worth: float = 0.2  # of a bigram shared with a person's compression, against a word
+    threshold: float = 0.7  # what a word has to earn to stay, when no length is asked for
 
     def __post_init__(self) -> None:
         if min(self.bigram_worth, self.threshold) < 0:

@@ -35,8 +35,19 @@ GRAINS = (
 )
 ALL = [LIBRARY, SUPPLIER, DEPOT, PUMP, MOULD, GRAINS]
 
-load = functools.cache(Compressor.load)
-every_method = pytest.mark.parametrize("method", ["rcgf", "ilp", "opnet"])
+every_method = pytest.mark.parametrize("method", ["rcgf", "neural", "ilp", "opnet"])
+every_model = pytest.mark.parametrize("method", ["rcgf", "neural", "opnet"])
+under_constraints = pytest.mark.parametrize("method", ["rcgf", "neural"])
+
+
+@functools.cache
+def load(method):
+    try:
+        return Compressor.load(method)
+    except InputError as error:
+        if "cannot download the encoder" in str(error):
+            pytest.skip(str(error))
+        raise
 
 
 def result(text, method="rcgf", **options):
@@ -97,14 +108,14 @@ def test_n_best_is_distinct_ranked_and_within_the_limit(method):
     assert all(count_words(output) <= 10 for output in outputs)
 
 
-@pytest.mark.parametrize("method", ["rcgf", "opnet"])
+@every_model
 def test_the_mean_ratio_is_reached_while_lines_vary(method):
     ratios = [r.ratio for r in load(method).compress(ALL, mean_ratio=0.55)]
     assert sum(ratios) / len(ratios) == pytest.approx(0.55, abs=0.03)
     assert len(set(ratios)) > 2
 
 
-@pytest.mark.parametrize("method", ["rcgf", "opnet"])
+@every_model
 def test_copies_on_one_line_share_its_budget_evenly(method):
     output = short(" ".join([LIBRARY] * 40), method, ratio=0.5)
     sizes = [count_words(sentence) for sentence in output.split(". ")]
@@ -113,15 +124,17 @@ def test_copies_on_one_line_share_its_budget_evenly(method):
     assert sum(sizes[: len(sizes) // 4]) == pytest.approx(sum(sizes[-(len(sizes) // 4) :]), rel=0.1)
 
 
+@under_constraints
 @pytest.mark.parametrize("ratio", [0.2, 0.4, 0.6, 0.8])
-def test_codes_numbers_and_links_are_whole_or_gone(ratio):
-    output = short(DEPOT, ratio=ratio)
+def test_codes_numbers_and_links_are_whole_or_gone(method, ratio):
+    output = short(DEPOT, method, ratio=ratio)
     for unit, trace in (("QX-4471-B", "QX|4471"), ("1,204.5 kg", "204"), ("$3.75", r"\$|75")):
         assert unit in output or not re.search(trace, output)
-    output = short(f"Before you start, please read the {LINK} carefully.", ratio=ratio)
+    output = short(f"Before you start, please read the {LINK} carefully.", method, ratio=ratio)
     assert LINK in output or not re.search(r"[][()]|setup", output)
 
 
+@under_constraints
 @pytest.mark.parametrize("ratio", [0.1, 0.3, 0.5, 0.6, 0.8])
 @pytest.mark.parametrize(
     ("text", "bonds"),
@@ -145,8 +158,8 @@ def test_codes_numbers_and_links_are_whole_or_gone(ratio):
         ("The match will go ahead on Sunday unless it rains heavily.", {"go": "unless rains"}),
     ],
 )
-def test_negations_and_conditions_stay_with_what_they_govern(text, bonds, ratio):
-    output = short(text, ratio=ratio)
+def test_negations_and_conditions_stay_with_what_they_govern(method, text, bonds, ratio):
+    output = short(text, method, ratio=ratio)
     assert any(word in output.lower() for word in bonds)
     for word, needs in bonds.items():
         if word in output.lower():
@@ -189,9 +202,10 @@ def test_a_sentence_in_brackets_gives_a_line(method):
     assert re.fullmatch(r"\(He left.*\)|He left.*", short("(He left early.)", method))
 
 
-def test_a_very_long_sentence_is_compressed_not_truncated():
+@under_constraints
+def test_a_very_long_sentence_is_compressed_not_truncated(method):
     text = "The depot shipped " + ", ".join(f"crate {i}" for i in range(1, 300)) + " and crate 300."
-    output = short(text, ratio=0.5)
+    output = short(text, method, ratio=0.5)
     assert 250 <= count_words(output) <= 302
     assert max(map(int, re.findall(r"\d+", output))) > 250
 
@@ -201,17 +215,18 @@ def test_an_endless_sentence_is_refused():
         short("word " * 2500)
 
 
-@pytest.mark.parametrize("method", ["rcgf", "opnet"])
+@every_model
 @pytest.mark.parametrize("options", [{}, {"ratio": 0.5}])
 def test_a_line_gives_the_same_alone_and_in_a_large_file(method, options):
     among = load(method).compress([*ALL * 20, SUPPLIER, *ALL], **options)[120]
     assert among.compression == short(SUPPLIER, method, **options)
 
 
-def test_a_document_keeps_its_layout_and_may_lose_sentences():
+@under_constraints
+def test_a_document_keeps_its_layout_and_may_lose_sentences(method):
     wrapped = LIBRARY.replace("renovation, ", "renovation,\n")
     text = f"# News\n\n{wrapped} {SUPPLIER}\n\n```\nkeep  this\n```\n\n- {DEPOT}\n- {MOULD}"
-    output = short(text, ratio=0.4, document=True, keep=["News", "mould"])
+    output = short(text, method, ratio=0.4, document=True, keep=["News", "mould"])
     assert count_words(output) <= math.ceil(0.4 * count_words(text))
     assert output.startswith("# News\n\n")
     assert "\n```\nkeep  this\n```\n" in output
@@ -266,7 +281,7 @@ ODDITIES = 'not no if and ( ) " “ ” , . ? — ; - $ 5 kg % `a b` <b> é 東'
 PIECES = [*LIBRARY.split(), *ODDITIES.split(), "  "]
 
 
-@pytest.mark.parametrize("method", ["rcgf", "opnet"])
+@every_model
 @given(st.lists(st.sampled_from(PIECES), max_size=24).map(" ".join), st.integers(1, 31))
 def test_any_text_meets_its_limit_or_says_so(method, text, limit):
     for option, measure in (("max_words", count_words), ("max_chars", len)):
