@@ -1,4 +1,4 @@
-# The shipped flipping model: LM+Disc, and a logistic scorer over the same features.
+# The shipped flipping model: LM+Disc, and a logistic scorer that `neural` teaches first.
 method: rcgf
 data:
   train:
@@ -16,4 +16,6 @@ language_model:
 perceptron: {epochs: 5, rate: 1.0}
 logistic:
   epochs: 3
-  extra_data: google/train.jsonl
+  rate: 0.02
+  teacher: neural
+  unlabelled: google/train.jsonl

@@ -1,7 +1,6 @@
 """Trains a flipping model. Each stage is saved as it ends, so that a rerun can resume."""
 
 import functools
-import itertools
 import json
 import logging
 from collections import Counter
@@ -46,6 +45,7 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
     rule_data = config.constraints.resolved()
     rules = RuleSet.from_data(rule_data)
     texts = [data.find(path) for path in config.language_model.text]
+    texts += [data.find(file.path) for file in config.logistic.unlabelled]
     other_inputs = json.dumps(rule_data).encode() + b"".join(path.read_bytes() for path in texts)
 
     with open_workdir(folder, config) as workdir:
@@ -174,14 +174,16 @@ class _Stages:
                 share = 1 / len(item.references)
                 yield learning.Lesson(extract(item.parse), Expectation.certain(mask), share)
 
-        def taught(run: RcgfConfig) -> Iterator[learning.Lesson]:
-            if config.teacher:
-                teacher = Teacher(config.teacher, config.unlabelled, run.data, run.parser)
-                for parse, (wanted,) in teacher.lessons([run.default_ratio]):
-                    yield learning.Lesson(extract(parse), wanted)
-
         if self._extra:
             start = learning.train_logistic(lessons(self._extra, 1), start, config.rate)
             start *= config.extra_weight
-        own = itertools.chain(taught(self._config), lessons(self._labelled, config.epochs))
-        return learning.train_logistic(own, start, config.rate)
+        if config.teacher:
+            run = self._config
+            teacher = Teacher(config.teacher, config.unlabelled, run.data, run.parser)
+            taught = (
+                learning.Lesson(extract(parse), wanted)
+                for parse, (wanted,) in teacher.lessons([run.default_ratio])
+            )
+            start = learning.train_logistic(taught, start, config.rate)
+        # AdaGrad starts afresh, or its steps would be too small by now for the pairs to count.
+        return learning.train_logistic(lessons(self._labelled, config.epochs), start, config.rate)
