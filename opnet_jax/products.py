@@ -22,7 +22,7 @@ Product = Callable[
 
 @functools.cache
 def operand_type(precision: Precision) -> str:
-    """Left to choose, it is bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    """By choice bfloat16, but only where the hardware has it: emulated, it is slower."""
     if precision != "auto":
         return precision
     cpu = Path("/proc/cpuinfo")

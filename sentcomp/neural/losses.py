@@ -28,7 +28,7 @@ class Item(NamedTuple):
     def within(cls, window: inputs.Window, wanted: Sequence[Expectation], rate: float) -> "Item":
         """The mean of `wanted`, which describe the whole sentence."""
         start, stop = window.words.start, window.words.stop
-        bigrams = sum(own.bigrams for own in wanted) / np.float32(len(wanted))
+        bigrams = np.mean([own.bigrams for own in wanted], axis=0)
         if len(window.words) + 2 < len(bigrams):
             # To a window, all that comes before it is the start, and all after it the end.
             edges = [0, *range(start + 1, stop + 2)]

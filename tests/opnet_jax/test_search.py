@@ -185,8 +185,8 @@ def test_a_malformed_request_is_refused(fields):
         Request(**{"tokens": SOURCE, **fields})
 
 
-@pytest.mark.parametrize("variant", ["extended"])
-def test_a_mask_stands_in_for_d_and_a_shortlist_bounds_what_is_generated(blueprint, parameters):
+def test_a_mask_stands_in_for_d_and_a_shortlist_bounds_what_is_generated(random_model):
+    blueprint, parameters = random_model("extended")
     config = SearchConfig(shortlist=8, generate_bonus=50)
     rewriter = Rewriter(blueprint.build(parameters), blueprint.vocabulary, config)
     [rewrites] = rewriter([Request(SOURCE[4:], mask=[i % 2 == 0 for i in range(7)])])
