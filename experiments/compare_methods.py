@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from reporting import RESULTS, report, table, timed
 
 from sentcomp import Compressor, metrics
@@ -102,7 +103,7 @@ def draw(outcomes: Mapping[str, Outcome]) -> None:
         rows = outcomes[system].scores.values()
         return float(np.mean([(row["word_f1"], row["bigram_f1"]) for row in rows]))
 
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    figure = Figure(figsize=(7.6, 4.2), layout="constrained")
     axes = figure.subplots()
     for system, (_, speed) in outcomes.items():
         if speed and not system.endswith(FREE):
@@ -115,6 +116,9 @@ def draw(outcomes: Mapping[str, Outcome]) -> None:
     axes.set(
         xscale="log", xlabel="Sentences a second", ylabel="Word and bigram F1, mean of 4 corpora"
     )
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(RESULTS / "compare_methods.png", dpi=120)

@@ -122,7 +122,8 @@ def test_a_word_with_d_of_zero_is_never_copied_unless_required(random_model, mon
 
     def delete_all_but_the_second_word(model, sources, dropout):
         encoding = encode(model, sources, dropout)
-        return encoding._replace(keep_logits=jnp.full((16, 16), -jnp.inf).at[:, 1].set(0))
+        only_second = jnp.full_like(encoding.keep_logits, -jnp.inf).at[:, 1].set(0)
+        return encoding._replace(keep_logits=only_second)
 
     monkeypatch.setattr(Model, "encode", delete_all_but_the_second_word)
     blueprint, parameters = random_model("opnet")
