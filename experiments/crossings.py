@@ -1,6 +1,7 @@
 """The papers crossed: `d` as a scorer for flipping, and flipping's mask in place of `d`."""
 
 import argparse
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from opnet_jax import Request, Rewriter, SearchConfig
 from opnet_jax.batch import encode_sources, padded_length
 from opnet_jax.layers import Dropout
 from rcgf import Problem, RuleSet, Scores, flip
-from sentcomp import Compressor, metrics, settings
+from sentcomp import Compression, Compressor, metrics, settings
 from sentcomp.corpora import Example, read_pairs
 from sentcomp.methods.calibration import find_bonus
 from sentcomp.pipelines import DEFAULT_PIPELINE
@@ -73,12 +74,14 @@ class Crossings:
 
         return outputs(find_bonus(rate_at, rate, -0.5, 0.1))
 
-    def rewrite_under(self, texts: Sequence[str], flipped: Sequence[set[int | None]]) -> list[str]:
-        """`flipped` holds the offsets of the tokens that flipping keeps."""
-        requests = [
-            Request([t.text for t in tokens], mask=[t.start in kept for t in tokens])
-            for tokens, kept in zip(map(tokenize, texts), flipped, strict=True)
-        ]
+    def rewrite_under(self, flipped: Sequence[Compression]) -> list[str]:
+        requests = []
+        for result in flipped:
+            kept = {word.start for word in result.words if word.operation == "copied"}
+            tokens = tokenize(result.text)
+            requests.append(
+                Request([t.text for t in tokens], mask=[t.start in kept for t in tokens])
+            )
         rewrites = Rewriter(self._model, self._vocabulary, self._search)(requests)
         return [" ".join(best.tokens) for best, *_ in rewrites]
 
@@ -87,7 +90,10 @@ def compare(examples: Sequence[Example], pretokenized: bool, corpus: str) -> str
     texts, crossings, outputs = [example.text for example in examples], Crossings(), {}
     rate = metrics.evaluate(examples, texts)["human_rate"] / 100
     for model in ("opnet", "rcgf", "neural"):
-        results = Compressor.load(model).compress(texts, mean_ratio=rate, pretokenized=pretokenized)
+        compress = functools.partial(
+            Compressor.load(model).compress, texts, pretokenized=pretokenized
+        )
+        results = compress(mean_ratio=rate)
         outputs[f"`{model}`"] = [result.compression for result in results]
         if model == "opnet":
             for name, preset in (("`d` alone", "none"), ("Flipping with `d` as scores", "default")):
@@ -95,8 +101,10 @@ def compare(examples: Sequence[Example], pretokenized: bool, corpus: str) -> str
                     texts, pretokenized, RuleSet.preset(preset), rate
                 )
         else:
-            kept = [{w.start for w in r.words if w.operation == "copied"} for r in results]
-            outputs[f"`opnet` with `{model}`'s mask as `d`"] = crossings.rewrite_under(texts, kept)
+            # The decoder skips some words of the mask, so the mask is lengthened by as much.
+            reached = metrics.evaluate(examples, crossings.rewrite_under(results))["rate"] / 100
+            longer = compress(mean_ratio=2 * rate - reached)
+            outputs[f"`opnet` with `{model}`'s mask as `d`"] = crossings.rewrite_under(longer)
     outputs["Truncation"] = metrics.truncate(examples, rate)
     titles = {"rate": "Rate", "word_f1": "Word F1", "bigram_f1": "Bigram F1"}
     scores = {name: metrics.evaluate(examples, lines) for name, lines in outputs.items()}

@@ -10,6 +10,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from reporting import RESULTS
+
 from opnet_jax.training import checkpoints
 from opnet_jax.training.config import TrainConfig
 from sentcomp import Compressor, settings
@@ -118,7 +120,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--workdir", type=Path, default=Path("runs/table1"))
     parser.add_argument("--split", default="test", choices=["dev", "test"])
     parser.add_argument("--shipped", nargs="*", default=["opnet", "rcgf"], metavar="NAME")
-    parser.add_argument("--output", type=Path, default=HERE / "results/opnet_table1.md")
+    parser.add_argument("--output", type=Path, default=RESULTS / "opnet_table1.md")
     return parser.parse_args()
 
 

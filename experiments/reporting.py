@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tabulate import tabulate
 
-RESULTS = Path(__file__).parent / "results"
+RESULTS = Path(__file__).parents[1] / "docs/results"
 
 Result = TypeVar("Result")
 

@@ -155,6 +155,10 @@ def test_codes_numbers_and_links_are_whole_or_gone(method, ratio):
             {"approved": "neither mayor nor council"},
         ),
         ("You can get a full refund if you return the item within a week.", {"get": "if return"}),
+        (
+            "The strike hurt hundreds of thousands of workers.",
+            {"thousands": "hundreds", "hurt": ""},
+        ),
         ("The match will go ahead on Sunday unless it rains heavily.", {"go": "unless rains"}),
     ],
 )
