@@ -4,6 +4,8 @@ import os
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["NO_GCE_CHECK"] = "true"
 os.environ["TFDS_DISABLE_GCS"] = "1"
+# The tests spend far longer compiling than running.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 import pytest
 from hypothesis import settings
@@ -14,6 +16,13 @@ from sentcomp.cache import cache_compilations
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 cache_compilations()
+
+SLOWEST_FILES = ("test_devices", "test_compressor", "test_check_accelerator", "test_sweep")
+
+
+def pytest_collection_modifyitems(items):
+    """Started last, a slow file would leave the other worker idle."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST_FILES)
 
 
 @pytest.fixture(scope="session")
