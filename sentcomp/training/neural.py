@@ -26,6 +26,7 @@ from sentcomp.runs.weights import load_weights
 from sentcomp.runs.workdir import open_workdir
 from sentcomp.training.data import fingerprint
 from sentcomp.training.distillation import Teacher
+from sentcomp.training.networks import announce, check_seed
 from sentcomp.training.neural_config import NeuralConfig
 from sentcomp.training.neural_data import labelled_items, make_batches, taught_items
 from sentcomp.training.rcgf_data import label
@@ -37,8 +38,7 @@ logger = logging.getLogger(__name__)
 
 def run(tree: settings.Tree, folder: epath.Path) -> None:
     config = settings.build(NeuralConfig, tree)
-    if not 0 <= config.seed < 2**31:
-        raise InputError("seed must be at least 0 and below 2**31")
+    check_seed(config.seed)
     training, dev = config.data.load(config.data.train), config.data.load(config.data.dev)
     rules = config.constraints.resolved()
     teacher = None
@@ -71,14 +71,7 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
             fingerprint(training + dev, json.dumps([rules, teacher and teacher.texts]).encode()),
             lambda: Fixed(pretrained.identity, rules).save(folder),
         )
-        logger.info(
-            "training %s parameters with %s sentences on %d %s device%s",
-            f"{sum(x.size for x in parameters.values()):,}",
-            f"{len(items):,}",
-            jax.device_count(),
-            jax.default_backend(),
-            "s" * (jax.device_count() > 1),
-        )
+        announce(parameters, len(items), "sentences")
         shown = label([c._replace(examples=c.examples[:_SAMPLES]) for c in dev[:1]], config.parser)
 
         def sample(trained: Parameters) -> list[tuple[str, str]]:

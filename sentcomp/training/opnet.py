@@ -2,9 +2,7 @@
 
 import contextlib
 import functools
-import logging
 
-import jax
 from etils import epath
 
 from opnet_jax.batch import count_words
@@ -22,17 +20,15 @@ from sentcomp.runs.workdir import open_workdir
 from sentcomp.training import opnet_data
 from sentcomp.training.data import fingerprint
 from sentcomp.training.lexical import load_vectors
+from sentcomp.training.networks import announce, check_seed
 from sentcomp.training.opnet_config import OpnetConfig
 
 _SAMPLES = 4
 
-logger = logging.getLogger(__name__)
-
 
 def run(tree: settings.Tree, folder: epath.Path) -> None:
     config = settings.build(OpnetConfig, tree)
-    if not 0 <= config.seed < 2**31:
-        raise InputError("seed must be at least 0 and below 2**31")
+    check_seed(config.seed)
     if not config.data.train:
         raise InputError("data.train names no file")
     training, dev = config.data.load(config.data.train), config.data.load(config.data.dev)
@@ -63,14 +59,7 @@ def run(tree: settings.Tree, folder: epath.Path) -> None:
             parameters = _first_parameters(
                 blueprint, parent().parameters if config.init_from else parameters, config
             )
-        logger.info(
-            "training %s parameters with %s pairs on %d %s device%s",
-            f"{sum(x.size for x in parameters.values()):,}",
-            f"{sum(len(group.targets) for group in groups):,}",
-            jax.device_count(),
-            jax.default_backend(),
-            "s" * (jax.device_count() > 1),
-        )
+        announce(parameters, sum(len(group.targets) for group in groups), "pairs")
 
         def sample(parameters: Parameters) -> list[tuple[str, str]]:
             shown = [g for g in dev_groups if g.bucket == dev_groups[0].bucket][:_SAMPLES]
